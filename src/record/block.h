@@ -2,15 +2,13 @@
 //
 //   -16           -8                      -1      0             size
 //   | size | site | state | checksum      | guard | payload ... | guard ... |
-//    41 bits  23     8        48             8                    1 to 8 bytes, as the size class has room
+//    41 bits  23     8        48             8                    1 to 16 bytes, up to a multiple of 16
 //
 // The checksum covers the address, the size and the site, so a copy of a header is never taken for a block.
 // No guard byte occurs in UTF-8 text, nor is 0 or 0xff: stray writes are mostly of those.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <cstring>
 
 #include "record/layout.h"
 
@@ -57,8 +55,8 @@ struct BlockHeader {
 };
 static_assert(sizeof(BlockHeader) == alignof(std::max_align_t), "the payload must keep malloc's alignment");
 
-// Memory comes in steps of 16 bytes, so the guard takes what is left of the last step, up to 8 bytes.
-constexpr std::size_t tail_guard_size(std::size_t size) noexcept { return std::min<std::size_t>(16 - size % 16, 8); }
+// Memory comes in steps of 16 bytes, so the guard takes what is left of the last step.
+constexpr std::size_t tail_guard_size(std::size_t size) noexcept { return 16 - size % 16; }
 
 // The bytes that a block of this size asks of jemalloc.
 constexpr std::size_t footprint(std::size_t size) noexcept { return (size | 15) + 1 + sizeof(BlockHeader); }
