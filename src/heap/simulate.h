@@ -1,0 +1,27 @@
+// Runs a workload script on the simulated JVM.
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <string_view>
+
+#include "heap/flags/jvm_flags.h"
+#include "heap/result.h"
+
+namespace nmt::heap {
+
+// What the flags do not say about a run.
+struct RunOptions {
+  std::size_t resident = 0;  // the VM's own live data in old
+  std::size_t resident_metaspace = 0;
+  bool perm_gen = false;        // as in JDK 6: classes and interned strings live in PermGen
+  bool handles = false;         // roots reach objects through a handle pool
+  std::FILE* gc_log = nullptr;  // gets the log as the run goes
+  std::string_view script_name = "script";
+};
+
+// Starts the embedded tracker if nothing has yet. Throws InputError for a bad script, or flags that cannot be
+// simulated.
+RunResult simulate(std::string_view script, const JvmFlags& flags, const RunOptions& options = {});
+
+}  // namespace nmt::heap
