@@ -134,6 +134,9 @@ inline constexpr std::size_t kBuckets = 48;
 struct Series {
   static constexpr Kind kKind = Kind::series;
   std::array<std::uint64_t, kBuckets> floor;
+  // Floors hide what came and went within a bucket. These tell the next tooth of a sawtooth from a new leak.
+  std::uint64_t highest;       // at any sample
+  std::uint64_t deepest_fall;  // from the highest until then
 };
 
 // One stack, in one category, for one source of memory. Its true totals also need the threads' cells: see totals.h.
