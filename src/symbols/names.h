@@ -1,0 +1,12 @@
+// Symbols' names as people know them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace nmt::symbols {
+
+// Demangled, without a symbol version, and without the suffix of a compiler's clone such as .constprop.0 or .cold.
+std::string readable_name(std::string_view symbol);
+
+}  // namespace nmt::symbols
