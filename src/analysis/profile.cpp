@@ -1,0 +1,36 @@
+#include "analysis/profile.h"
+
+#include <algorithm>
+
+namespace nmt::analysis {
+
+std::string_view name_of(State state) {
+  constexpr std::array<std::string_view, 3> kNames{"running", "exited", "killed"};
+  return kNames[static_cast<std::size_t>(state)];
+}
+
+std::string Process::command() const {
+  std::string text;
+  for (const std::string& argument : arguments) text.append(argument).push_back(' ');
+  if (!text.empty()) text.pop_back();
+  return text;
+}
+
+std::optional<record::Category> Profile::find_category(std::string_view name) const {
+  const auto found = std::ranges::find(categories, name, &Category::name);
+  if (found == categories.end()) return std::nullopt;
+  return static_cast<record::Category>(found - categories.begin());
+}
+
+const Site* Profile::find(record::SiteId id) const {
+  const auto found = std::ranges::lower_bound(sites, id, {}, &Site::id);
+  return found != sites.end() && found->id == id ? &*found : nullptr;
+}
+
+std::optional<std::string_view> Profile::fact(std::string_view key) const {
+  const auto found = facts.find(key);
+  if (found == facts.end()) return std::nullopt;
+  return found->second;
+}
+
+}  // namespace nmt::analysis

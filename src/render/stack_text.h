@@ -1,0 +1,26 @@
+// Stacks for people. All text from here is printable.
+#pragma once
+
+#include <limits>
+#include <string>
+
+#include "analysis/stacks.h"
+#include "render/terminal.h"
+
+namespace nmt::render {
+
+// A C++ name without its return type, template arguments and parameters: "std::vector<>::push_back".
+std::string short_name(std::string_view function);
+
+// "load_user (users.c:88)", or with the library where the line is unknown.
+std::string frame_text(const analysis::Frame& frame);
+
+// "copy_name (names.c:41) < load_user < main" in at most `width` columns. It starts at the first frame outside the
+// C++ standard library, and leaves out libc's start-up frames.
+std::string stack_line(const analysis::Stack& stack, std::size_t width);
+
+// One frame a line, and a count of those past `most`.
+void print_stack(const Terminal& terminal, const analysis::Stack& stack, std::size_t indent = 4,
+                 std::size_t most = std::numeric_limits<std::size_t>::max());
+
+}  // namespace nmt::render

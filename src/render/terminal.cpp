@@ -1,0 +1,46 @@
+#include "render/terminal.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "render/text.h"
+
+namespace nmt::render {
+namespace {
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+Terminal::Terminal(std::FILE* stream) : stream_(stream) {
+  const int descriptor = fileno(stream);
+  colour_ = isatty(descriptor) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+  winsize size{};
+  if (const long columns = std::atol(environment("COLUMNS").data()); columns > 0) {
+    width_ = std::min<std::size_t>(columns, kUnlimited);
+  } else if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
+    width_ = size.ws_col;
+  }
+}
+
+std::string Terminal::paint(Style style, std::string_view text) const {
+  constexpr std::array kCodes{"0", "1", "2", "32", "33", "1;31", "36"};
+  if (!colour_ || style == Style::plain || text.empty()) return std::string{text};
+  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<std::size_t>(style)], text);
+}
+
+void Terminal::paragraph(std::string_view text, std::string_view lead) const {
+  const std::string indent(display_width(lead), ' ');
+  for (const std::string& part : wrap(text, room(indent.size()))) {
+    line("{}{}", part.empty() && lead == indent ? "" : lead, part);
+    lead = indent;
+  }
+}
+
+}  // namespace nmt::render
