@@ -71,6 +71,7 @@ struct History {
   std::vector<std::uint64_t> floors;  // one for each bucket; empty if what is held never changed once it began
   std::uint64_t sampled_bytes = 0;    // at the last sample
   std::uint32_t steady_from = 0;      // without floors: the first bucket that held sampled_bytes throughout
+  std::uint64_t deepest_fall = 0;     // from record::Series
 
   bool is_steady() const { return floors.empty(); }
   std::uint64_t floor(std::size_t bucket) const {
