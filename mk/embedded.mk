@@ -9,17 +9,18 @@ JEMALLOC := $(BUILD)/embedded/jemalloc.o
 LIBUNWIND := $(BUILD)/embedded/libunwind.o
 EMBEDDED := $(JEMALLOC) $(LIBUNWIND)
 
-# src/track/backend.cpp defines these, as nmt_je_NAME.
-JEMALLOC_REDIRECTS := mmap munmap mprotect sbrk syscall secure_getenv readlink pthread_atfork pthread_key_create \
-                      pthread_setspecific pthread_create dlsym exp log round _Unwind_Backtrace _Unwind_GetIP
+# src/track/jemalloc_system.cpp defines these, as nmt_je_NAME.
+JEMALLOC_REDIRECTS := mmap munmap secure_getenv readlink pthread_atfork pthread_key_create pthread_setspecific \
+                      exp log round _Unwind_Backtrace _Unwind_GetIP
 
-# Naming one entry point leaves out the archive's operator new.
+# Naming one entry point leaves out the archive's operator new. Without its constructor, it starts at first use.
 $(JEMALLOC): mk/embedded.mk
 	@mkdir -p $(@D)
 	@echo "  LD   $@"
 	@$(LD) -r -u mallocx $(call archive,libjemalloc_pic.a) -o $@.whole
 	@$(NM) -g --defined-only $@.whole | awk '$$3 !~ /^je_/ { print $$3, "je_" $$3 }' > $@.names
-	@$(OBJCOPY) --strip-debug --redefine-syms=$@.names $(call redirect,nmt_je_,$(JEMALLOC_REDIRECTS)) $@.whole $@
+	@$(OBJCOPY) --strip-debug --remove-section=.init_array --redefine-syms=$@.names \
+	    $(call redirect,nmt_je_,$(JEMALLOC_REDIRECTS)) $@.whole $@
 
 # src/stack/libunwind.cpp defines these, as nmt_unw_NAME.
 LIBUNWIND_REDIRECTS := dl_iterate_phdr pipe2 mmap munmap mincore sigprocmask lzma_index_buffer_decode lzma_index_end \

@@ -26,6 +26,13 @@ inline bool replace(T& field, T& expected, std::type_identity_t<T> value) noexce
   return __atomic_compare_exchange(&field, &expected, &value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
+template <class T>
+inline T exchange(T& field, std::type_identity_t<T> value) noexcept {
+  T before;
+  __atomic_exchange(&field, &value, &before, __ATOMIC_ACQ_REL);
+  return before;
+}
+
 // Returns the value before.
 template <class T>
 inline T add(T& field, std::type_identity_t<T> amount) noexcept {

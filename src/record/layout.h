@@ -182,7 +182,7 @@ struct Drift {
   std::int64_t bytes;
   std::int64_t highest;
   std::int64_t window;  // |bytes| may reach this without asking
-  std::int64_t unused;
+  std::int64_t wanted;  // the window that it gets where there is room; grows with use
 };
 
 // Written by one thread at a time, and handed on when that thread ends.
@@ -216,13 +216,14 @@ struct CategoryEntry {
 struct Region {
   static constexpr Kind kKind = Kind::region;
   enum Flags : std::uint32_t {
-    kFile = 1,        // backed by a file
-    kShared = 2,      // MAP_SHARED
-    kMemoryFile = 4,  // that file lives in memory: memfd or tmpfs
-    kClassSpace = 8,  // a JVM's compressed class space, a part of metaspace
-    kAlias = 16,      // another view of memory that is counted elsewhere: neither reserved nor committed
-    kEnded = 32,      // a stack whose thread has ended and is not joined yet
-    kDetached = 64,   // a stack that is released as its thread ends
+    kFile = 1,            // backed by a file
+    kShared = 2,          // MAP_SHARED
+    kMemoryFile = 4,      // that file lives in memory: memfd or tmpfs
+    kClassSpace = 8,      // a JVM's compressed class space, a part of metaspace
+    kAlias = 16,          // another view of memory that is counted elsewhere: neither reserved nor committed
+    kEnded = 32,          // a stack whose thread has ended and is not joined yet
+    kDetached = 64,       // a stack that is released as its thread ends
+    kContinuation = 128,  // one mapping with the region just below it, so it adds nothing to a count of mappings
   };
   std::uint64_t start;
   std::uint64_t end;

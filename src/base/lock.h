@@ -1,0 +1,77 @@
+// Locks that work before libc is ready, and that a forked child can reset.
+#pragma once
+
+#include <linux/futex.h>
+
+#include <csignal>
+#include <cstdint>
+
+#include "base/shared.h"
+#include "base/system.h"
+
+namespace nmt {
+
+class Lock {
+ public:
+  bool try_lock() noexcept {
+    State expected = State::open;
+    return shared::replace(state_, expected, State::held);
+  }
+  void lock() noexcept {
+    if (!try_lock()) [[unlikely]]
+      wait();
+  }
+  void unlock() noexcept {
+    if (shared::exchange(state_, State::open) == State::contended) sys::call(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1);
+  }
+
+ private:
+  enum class State : std::uint32_t { open, held, contended };
+
+  [[gnu::noinline]] void wait() noexcept {
+    for (int spin = 0; spin < 100; ++spin) {
+      processor::relax();
+      if (shared::load(state_) == State::open && try_lock()) return;
+    }
+    while (shared::exchange(state_, State::contended) != State::open) {
+      sys::call(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, State::contended, 0);
+    }
+  }
+
+  State state_ = State::open;
+};
+
+// Nests at no cost.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() noexcept {
+    // libc's own two, 32 and 33, stay open: setuid waits for every thread to take one.
+    const std::uint64_t all = ~(std::uint64_t{3} << 31);
+    if (t_depth == 0) sys::call(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before_, sizeof all);
+    ++t_depth;
+  }
+  ~SignalsBlocked() {
+    if (--t_depth == 0) sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &before_, 0, sizeof before_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+
+ private:
+  static inline constinit thread_local int t_depth = 0;
+  std::uint64_t before_ = 0;
+};
+
+// Holds a lock with signals blocked: no handler can ask for it again, or park the thread that holds it.
+class Exclusive {
+ public:
+  explicit Exclusive(Lock& lock) noexcept : lock_(lock) { lock_.lock(); }
+  ~Exclusive() { lock_.unlock(); }
+  Exclusive(const Exclusive&) = delete;
+  Exclusive& operator=(const Exclusive&) = delete;
+
+ private:
+  SignalsBlocked blocked_;
+  Lock& lock_;
+};
+
+}  // namespace nmt

@@ -1,0 +1,75 @@
+#include "base/system.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <ctime>
+
+#include "base/lock.h"
+#include "base/shared.h"
+
+namespace nmt::sys {
+namespace {
+
+bool g_sandboxed = false;
+
+std::int64_t clock_ms(clockid_t clock) noexcept {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+}
+
+}  // namespace
+
+std::size_t page_size() noexcept { return static_cast<std::size_t>(getpagesize()); }
+
+std::byte* map_pages(std::size_t size, int protection) noexcept {
+  const long start = call(SYS_mmap, 0, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return failed(start) ? nullptr : reinterpret_cast<std::byte*>(start);
+}
+
+bool is_readable(std::uintptr_t address) noexcept {
+  // The kernel reads the set before it finds that the operation makes no sense.
+  return address >= 8 && call(SYS_rt_sigprocmask, -1, address & ~std::uintptr_t{7}, 0, 8) == -EINVAL;
+}
+
+std::int64_t monotonic_ms() noexcept { return clock_ms(CLOCK_MONOTONIC_COARSE); }
+std::int64_t unix_ms() noexcept { return clock_ms(CLOCK_REALTIME); }
+
+void sleep_microseconds(long microseconds) noexcept {
+  const int never_changes = 0;
+  const timespec duration{microseconds / 1'000'000, microseconds % 1'000'000 * 1000};
+  call(SYS_futex, &never_changes, FUTEX_WAIT_PRIVATE, 0, &duration);
+}
+
+void write_to_stderr(std::string_view text) noexcept {
+  const SignalsBlocked blocked;
+  while (!text.empty()) {
+    const long written = call(SYS_write, STDERR_FILENO, text.data(), text.size());
+    if ((written == -EPIPE || written == -EFBIG) && !is_sandboxed()) {
+      const std::uint64_t raised = std::uint64_t{1} << ((written == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
+      const timespec at_once{};
+      call(SYS_rt_sigtimedwait, &raised, 0, &at_once, sizeof raised);
+    }
+    if (written <= 0) return;
+    text.remove_prefix(written);
+  }
+}
+
+void note_sandbox() noexcept { shared::store(g_sandboxed, true); }
+bool is_sandboxed() noexcept { return shared::load(g_sandboxed); }
+
+File::File(const char* path, int flags, int directory) noexcept
+    : descriptor_(is_sandboxed() ? -EPERM
+                                 : static_cast<int>(call(SYS_openat, directory, path, flags | O_CLOEXEC, 0600))) {}
+
+File::~File() {
+  if (descriptor_ >= 0) call(SYS_close, descriptor_);
+}
+
+std::string_view File::read(std::span<char> buffer) const noexcept {
+  const long size = descriptor_ >= 0 ? call(SYS_read, descriptor_, buffer.data(), buffer.size()) : 0;
+  return {buffer.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
+}
+
+}  // namespace nmt::sys

@@ -1,0 +1,97 @@
+// System calls made directly. libc's wrappers would change errno, act on a pending cancellation, and reach our hooks.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "base/processor.h"
+
+namespace nmt::sys {
+
+// Returns -errno on failure.
+template <class... Arguments>
+long call(long number, Arguments... arguments) noexcept {
+  const long words[6]{(long)arguments...};
+  return processor::system_call(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+constexpr bool failed(long result) noexcept { return result < 0 && result > -4096; }
+
+// Turns a result into libc's convention: -1 and errno.
+inline long with_errno(long result) noexcept {
+  if (!failed(result)) return result;
+  errno = static_cast<int>(-result);
+  return -1;
+}
+
+std::size_t page_size() noexcept;
+
+// Private zeroed pages, or null.
+std::byte* map_pages(std::size_t size, int protection = PROT_READ | PROT_WRITE) noexcept;
+
+bool is_readable(std::uintptr_t address) noexcept;
+
+// Calls visit(start, size) for each run of resident pages. The range is in whole pages.
+template <class Visit>
+void for_each_resident_run(std::uintptr_t start, std::uintptr_t end, Visit visit) noexcept {
+  const std::size_t page = page_size();
+  unsigned char resident[512];
+  for (; start < end; start += sizeof resident * page) {
+    const std::size_t pages = (end - start) / page < sizeof resident ? (end - start) / page : sizeof resident;
+    if (failed(call(SYS_mincore, start, pages * page, resident))) continue;
+    for (std::size_t first = 0, next = 0; first < pages; first = next + 1) {
+      for (next = first; next < pages && (resident[next] & 1) != 0;) ++next;
+      if (next > first) visit(start + first * page, (next - first) * page);
+    }
+  }
+}
+
+std::int64_t monotonic_ms() noexcept;
+std::int64_t unix_ms() noexcept;
+void sleep_microseconds(long microseconds) noexcept;
+
+// One write, so that threads cannot mix lines. A closed pipe raises no SIGPIPE.
+void write_to_stderr(std::string_view text) noexcept;
+
+// Once the host has installed a seccomp filter, any call may be fatal but those that a malloc is expected to make.
+void note_sandbox() noexcept;
+bool is_sandboxed() noexcept;
+
+class File {
+ public:
+  // Fails with EPERM in a sandbox.
+  File(const char* path, int flags, int directory = AT_FDCWD) noexcept;
+  ~File();
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+
+  explicit operator bool() const noexcept { return descriptor_ >= 0; }
+  int descriptor() const noexcept { return descriptor_; }
+  int error() const noexcept { return -descriptor_; }
+
+  // What one read gives; empty at the end or on an error.
+  std::string_view read(std::span<char> buffer) const noexcept;
+
+ private:
+  int descriptor_;
+};
+
+class KeepErrno {
+ public:
+  KeepErrno() noexcept = default;
+  ~KeepErrno() { errno = saved_; }
+  KeepErrno(const KeepErrno&) = delete;
+  KeepErrno& operator=(const KeepErrno&) = delete;
+
+ private:
+  int saved_ = errno;
+};
+
+}  // namespace nmt::sys
