@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "process/files.h"
+#include "symbols/names.h"
 
 namespace nmt::analysis {
 namespace {
@@ -21,6 +22,12 @@ bool is_runtime_library(std::string_view name) {
 std::string Frame::name() const {
   if (!function.empty()) return function;
   return fmt::format("{}{}{:#x}", module, module.empty() ? "" : "+", record::value_of(raw));
+}
+
+bool Frame::is_standard_library() const {
+  if (module.starts_with("libstdc++.so") || file.find("/include/c++/") != std::string::npos) return true;
+  const std::string plain = symbols::short_name(function);
+  return plain.starts_with("std::") || plain.starts_with("__gnu_cxx::");
 }
 
 Stacks::Stacks(std::vector<Module> modules, std::shared_ptr<symbols::Symbolizer> symbolizer)

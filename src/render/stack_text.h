@@ -6,11 +6,11 @@
 
 #include "analysis/stacks.h"
 #include "render/terminal.h"
+#include "symbols/names.h"
 
 namespace nmt::render {
 
-// A C++ name without its return type, template arguments and parameters: "std::vector<>::push_back".
-std::string short_name(std::string_view function);
+using symbols::short_name;
 
 // "load_user (users.c:88)", or with the library where the line is unknown.
 std::string frame_text(const analysis::Frame& frame);
