@@ -16,6 +16,12 @@ std::string Process::command() const {
   return text;
 }
 
+void Profile::add_blind_spot(std::string words) {
+  constexpr std::size_t kMost = 100;
+  if (blind_spots.size() < kMost && std::ranges::count(blind_spots, words) == 0)
+    blind_spots.push_back(std::move(words));
+}
+
 std::optional<record::Category> Profile::find_category(std::string_view name) const {
   const auto found = std::ranges::find(categories, name, &Category::name);
   if (found == categories.end()) return std::nullopt;

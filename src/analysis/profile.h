@@ -126,6 +126,10 @@ struct Target {
   std::optional<pid_t> pid;  // in our pid namespace, if that is not the record's own
 };
 
+inline constexpr std::string_view kReplacedByUntracked =
+    "the process went on to another program, which was not tracked (it is static or setuid, or was started without "
+    "LD_PRELOAD); these figures are from before that";
+
 struct Profile {
   Target target;
   Process process;
@@ -147,6 +151,9 @@ struct Profile {
   std::vector<std::string> blind_spots;  // see also Stacks::symbol_problems
   std::uint64_t record_bytes = 0;
   std::uint64_t table_bytes = 0;
+
+  // Once, however often it is added.
+  void add_blind_spot(std::string words);
 
   const Category& category(record::Category id) const { return categories[record::index_of(id)]; }
   const Category& category_of(const Site& site) const { return category(site.category); }

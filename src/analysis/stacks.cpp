@@ -38,25 +38,12 @@ StackId Stacks::add(record::Frame frame, StackId caller) {
   return static_cast<StackId>(nodes_.size());
 }
 
-void Stacks::name(record::Frame frame, std::span<const symbols::Location> locations) const {
-  const Module* module = module_of(frame);
-  const std::string module_name{module != nullptr ? process::base_name(module->binary.path) : ""};
-  std::vector<Frame> frames;
-  for (const symbols::Location& location : locations) {
-    frames.push_back({location.function, module_name, location.file, location.line, frame, true});
-  }
-  if (frames.empty()) frames.push_back({.module = module_name, .raw = frame});
-  frames.back().inlined = false;
-  if (frames.back().is_cut()) frames.back().function = "[stack cut]";
-  resolved_.emplace(frame, std::move(frames));
-}
-
 StackId Stacks::add_named(std::span<const symbols::Location> locations) {
   StackId stack = StackId::none;
   for (auto location = locations.rbegin(); location != locations.rend(); ++location) {
     const std::size_t hash = std::hash<std::string>{}(location->function + '\n' + location->file) + location->line;
     const record::Frame frame = record::make_frame(record::ModuleId::label, hash >> 16 ^ location->line);
-    name(frame, {&*location, 1});
+    given_.try_emplace(frame, 1, *location);
     const auto same = [&](const Node& node) { return node.frame == frame && node.caller == stack; };
     const auto known = std::ranges::find_if(nodes_, same);
     stack = known != nodes_.end() ? static_cast<StackId>(known - nodes_.begin() + 1) : add(frame, stack);
@@ -69,16 +56,36 @@ const Module* Stacks::module_of(record::Frame frame) const {
   return index < modules_.size() ? &modules_[index] : nullptr;
 }
 
+std::vector<symbols::Location> Stacks::locate(record::Frame frame) const {
+  const auto given = given_.find(frame);
+  std::vector<symbols::Location> known = given != given_.end() ? given->second : std::vector<symbols::Location>{};
+  const Module* module = module_of(frame);
+  // Without a line the record's names may be all that a stripped binary gave, and this machine may know more.
+  if (module == nullptr || !symbolizer_ || (!known.empty() && known.front().line != 0)) return known;
+  if (known.empty()) asked_[module - modules_.data()] = true;
+  // The call is just before the return address.
+  std::vector<symbols::Location> found = symbolizer_->locate(module->binary, record::value_of(frame) - 1);
+  return found.empty() ? known : found;
+}
+
 std::span<const Frame> Stacks::resolve(record::Frame frame) const {
-  if (const auto known = resolved_.find(frame); known != resolved_.end()) return known->second;
-  std::vector<symbols::Location> locations;
-  if (const Module* module = module_of(frame); module != nullptr && symbolizer_) {
-    asked_[module - modules_.data()] = true;
-    // The call is just before the return address.
-    locations = symbolizer_->locate(module->binary, record::value_of(frame) - 1);
+  std::vector<Frame>& frames = resolved_[frame];
+  if (!frames.empty()) return frames;
+  const Module* module = module_of(frame);
+  const std::string module_name{module != nullptr ? process::base_name(module->binary.path) : ""};
+  for (symbols::Location& location : locate(frame)) {
+    frames.push_back({std::move(location.function), module_name, std::move(location.file), location.line, frame, true});
   }
-  name(frame, locations);
-  return resolved_.at(frame);
+  if (frames.empty()) frames.push_back({.module = module_name, .raw = frame});
+  frames.back().inlined = false;
+  if (frames.back().is_cut()) frames.back().function = "[stack cut]";
+  return frames;
+}
+
+bool Stacks::was_looked_up(record::Frame frame) const {
+  const Module* module = module_of(frame);
+  return given_.contains(frame) || (module != nullptr && symbolizer_ &&
+                                    symbolizer_->availability(module->binary) == symbols::Availability::found);
 }
 
 Stack Stacks::frames(StackId stack) const {

@@ -52,8 +52,8 @@ class Stacks {
   Stacks(std::vector<Module> modules, std::shared_ptr<symbols::Symbolizer> symbolizer);
 
   StackId add(record::Frame frame, StackId caller);
-  // Gives a frame its names, so that no file is asked.
-  void name(record::Frame frame, std::span<const symbols::Location> locations) const;
+  // Adds a name that the record itself has for a frame; inlined functions come first.
+  void name(record::Frame frame, symbols::Location location) { given_[frame].push_back(std::move(location)); }
   // A whole stack of named frames, innermost first. Equal outer frames are shared with earlier calls.
   StackId add_named(std::span<const symbols::Location> locations);
 
@@ -72,13 +72,18 @@ class Stacks {
   const std::vector<Module>& modules() const { return modules_; }
   const Module* module_of(record::Frame frame) const;
 
+  // False if the frame's binary is gone or was rebuilt, and the record has no names for it either.
+  bool was_looked_up(record::Frame frame) const;
   // In words: the files that names were wanted from so far, and that are gone or were rebuilt.
   std::vector<std::string> symbol_problems() const;
 
  private:
+  std::vector<symbols::Location> locate(record::Frame frame) const;
+
   std::vector<Module> modules_;
   std::vector<Node> nodes_;
   std::shared_ptr<symbols::Symbolizer> symbolizer_;
+  std::unordered_map<record::Frame, std::vector<symbols::Location>> given_;
   mutable std::unordered_map<record::Frame, std::vector<Frame>> resolved_;
   mutable std::vector<bool> asked_;  // for each module
 };

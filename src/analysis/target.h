@@ -9,6 +9,9 @@
 
 namespace nmt::analysis {
 
+// /dev/shm/nmt-UID
+std::string record_directory(uid_t user);
+
 // Digits are a pid, unless only a file has that name.
 Target find_target(std::string_view pid_or_file);
 

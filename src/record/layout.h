@@ -42,7 +42,8 @@ enum class Kind : std::uint32_t {
   region,
   span,
   fact,
-  fault
+  fault,
+  name
 };
 
 struct Chunk {
@@ -94,6 +95,14 @@ constexpr Frame make_frame(ModuleId module, std::uint64_t value) {
 }
 constexpr ModuleId module_of(Frame frame) { return static_cast<ModuleId>(static_cast<std::uint64_t>(frame) >> 48); }
 constexpr std::uint64_t value_of(Frame frame) { return static_cast<std::uint64_t>(frame) << 16 >> 16; }
+
+// What the command found out about a return address, kept so that a record reads right without its binaries. An
+// address has one for each function at it, in a row: inlined ones first.
+struct Name {
+  static constexpr Kind kKind = Kind::name;
+  Frame frame;
+  Label label;
+};
 
 // A site's offset over its size: 23 bits, to fit a block header.
 enum class SiteId : std::uint32_t { none = 0 };
@@ -274,7 +283,8 @@ enum class Level : std::uint32_t { detail, summary };
 
 // The host sets `exited` and `replaced`; `nmt run` sets `exited` or `signalled`, with the code, once it has waited.
 // A record that says `running` while nothing holds its file lock is that of a killed process.
-enum class State : std::uint32_t { running, exited, signalled, replaced };
+// `snapshot` marks a copy that was made while the process ran.
+enum class State : std::uint32_t { running, exited, signalled, replaced, snapshot };
 
 struct Process {
   std::int32_t pid;  // in its own pid namespace
@@ -286,6 +296,7 @@ struct Process {
   std::int64_t started_unix_ms;
   std::int64_t started_monotonic_ms;  // CLOCK_MONOTONIC; all other times count from here
   std::uint64_t start_ticks;          // field 22 of /proc/PID/stat: with the pid, names the process
+  std::int64_t observed_ms;           // when the command saw it end or took the snapshot, or 0
   Text command;                       // arguments, each ended by NUL
 };
 
@@ -323,6 +334,7 @@ struct alignas(64) Header {
   Process process;
 
   alignas(64) std::uint32_t used_bytes;
+  std::uint32_t saved_from_bytes;  // in a file that the command wrote: used_bytes before it added names
   std::uint32_t category_count;
   Ref<Node> first_outermost;
   Losses losses;

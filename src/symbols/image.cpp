@@ -23,8 +23,9 @@ bool is_same_build(Dwfl_Module* module, const struct stat& file, const Binary& w
 
 }  // namespace
 
-Image::Image(const std::string& path, const Binary& wanted, std::string debug_directories)
-    : debug_directories_(std::move(debug_directories)),
+Image::Image(const std::string& path, const Binary& wanted, std::string debug_directories, Effort effort)
+    : effort_(effort),
+      debug_directories_(std::move(debug_directories)),
       debug_directories_text_(debug_directories_.data()),
       callbacks_{nullptr, dwfl_standard_find_debuginfo, dwfl_offline_section_address, &debug_directories_text_} {
   // A record from elsewhere can name anything, also a pipe that would never open.
@@ -55,8 +56,15 @@ void Image::load() {
                       std::string_view{symbol.name}};
   };
   symbols_.sort([&](const Symbol& a, const Symbol& b) { return obscurity(a) > obscurity(b); });
-  if (Dwarf* dwarf = dwfl_module_getdwarf(module_, &debug_bias_)) debug_info_.emplace(dwarf);
   loaded_ = true;
+  if (effort_ == Effort::without_system_lines && has_system_debug_file()) return;
+  if (Dwarf* dwarf = dwfl_module_getdwarf(module_, &debug_bias_)) debug_info_.emplace(dwarf);
+}
+
+bool Image::has_system_debug_file() const {
+  const char* path = nullptr;
+  dwfl_module_info(module_, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, &path);
+  return path != nullptr && std::strstr(path, "/usr/lib/debug/") != nullptr;
 }
 
 std::vector<Location> Image::locate(std::uint64_t address) {

@@ -14,7 +14,7 @@ namespace nmt::symbols {
 class Image {
  public:
   // `debug_directories` are as libdwfl takes them: separated by colons.
-  Image(const std::string& path, const Binary& wanted, std::string debug_directories);
+  Image(const std::string& path, const Binary& wanted, std::string debug_directories, Effort effort);
   Image(const Image&) = delete;
   Image& operator=(const Image&) = delete;
 
@@ -29,7 +29,9 @@ class Image {
   };
 
   void load();
+  bool has_system_debug_file() const;
 
+  Effort effort_;
   std::string debug_directories_;
   char* debug_directories_text_;
   Dwfl_Callbacks callbacks_;

@@ -26,7 +26,7 @@ std::vector<std::string> user_directories() {
 
 }  // namespace
 
-Symbolizer::Symbolizer(std::string root) : root_(std::move(root)) {}
+Symbolizer::Symbolizer(std::string root, Effort effort) : root_(std::move(root)), effort_(effort) {}
 
 Symbolizer::~Symbolizer() = default;
 
@@ -50,7 +50,7 @@ Image& Symbolizer::image_of(const Binary& binary) {
 
   // If none is the right one, the first tells what is wrong.
   for (const std::string& path : paths) {
-    auto candidate = std::make_unique<Image>(path, binary, debug_directories);
+    auto candidate = std::make_unique<Image>(path, binary, debug_directories, effort_);
     if (!image || candidate->availability() == Availability::found) image = std::move(candidate);
     if (image->availability() == Availability::found) break;
   }

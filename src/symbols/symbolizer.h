@@ -27,12 +27,15 @@ struct Location {
 
 enum class Availability { found, missing, changed };
 
+// The distribution's debug packages are compressed, and libc's alone takes a tenth of a second to unpack.
+enum class Effort { without_system_lines, full };
+
 class Image;
 
 class Symbolizer {
  public:
   // `root` is put before every path: /proc/PID/root for a process in a container.
-  explicit Symbolizer(std::string root = {});
+  explicit Symbolizer(std::string root = {}, Effort effort = Effort::full);
   ~Symbolizer();
 
   // One more file to try for a binary that is gone or was rebuilt, such as /proc/PID/exe.
@@ -47,6 +50,7 @@ class Symbolizer {
   Image& image_of(const Binary& binary);
 
   std::string root_;
+  Effort effort_;
   std::set<std::string> spares_;
   std::map<Binary, std::unique_ptr<Image>> images_;
 };

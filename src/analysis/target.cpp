@@ -1,0 +1,102 @@
+#include "analysis/target.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "process/error.h"
+#include "process/files.h"
+#include "process/identity.h"
+#include "record/location.h"
+
+namespace nmt::analysis {
+namespace {
+
+std::optional<pid_t> as_pid(std::string_view text) {
+  pid_t pid = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), pid);
+  return error == std::errc{} && end == text.end() && pid > 0 ? std::optional{pid} : std::nullopt;
+}
+
+// Anyone can make a directory in /dev/shm, so one counts only if its owner is the user that it is named after.
+std::vector<std::string> record_directories() {
+  const std::string parent = process::directory_of(record::kDirectoryPrefix);
+  std::vector<std::string> directories;
+  for (const std::string& name : process::list_directory(parent)) {
+    const std::string path = parent + "/" + name;
+    struct stat status {};
+    if (path.starts_with(record::kDirectoryPrefix) && lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+        path == record_directory(status.st_uid)) {
+      directories.push_back(path);
+    }
+  }
+  return directories;
+}
+
+// A link can outlive its record, and then lead to that of a later process.
+std::optional<record::Process> process_behind(const std::string& path, pid_t pid) {
+  const process::Descriptor file = process::open_file(path, O_RDONLY | O_NONBLOCK);
+  const std::optional<record::Process> process = file ? record::read_process(file.get()) : std::nullopt;
+  return process && process->pid == pid ? process : std::nullopt;
+}
+
+std::optional<Target> newest_record_of(pid_t pid) {
+  std::optional<Target> newest;
+  std::int64_t newest_start = INT64_MIN;
+  for (const std::string& directory : record_directories()) {
+    const std::string path = fmt::format("{}/{}.nmt", directory, pid);
+    const std::optional<record::Process> process = process_behind(path, pid);
+    if (!process || process->started_unix_ms <= newest_start) continue;
+    // The pid may have passed to another process since.
+    const std::optional<std::uint64_t> ticks = process::start_ticks(pid);
+    if (ticks && process->start_ticks != 0 && *ticks != process->start_ticks) continue;
+    newest = Target{process::real_path(path).value_or(path)};
+    newest_start = process->started_unix_ms;
+  }
+  return newest;
+}
+
+[[noreturn]] void refuse_pid(pid_t pid) {
+  struct stat status {};
+  if (!process::start_ticks(pid) || stat(fmt::format("/proc/{}", pid).c_str(), &status) != 0) {
+    fail("there is no process {}, and none left a record under that pid; see `nmt ls`", pid);
+  }
+  if (geteuid() != 0 && status.st_uid != geteuid()) {
+    fail("process {} belongs to uid {}, and records are private; ask as that user, or as root", pid, status.st_uid);
+  }
+  fail("process {} is not tracked; start it with `nmt run -- COMMAND`, or with LD_PRELOAD=libnmt.so", pid);
+}
+
+}  // namespace
+
+std::string record_directory(uid_t user) {
+  Path path;
+  record::append_directory(path, user);
+  return path.c_str();
+}
+
+Target find_target(std::string_view pid_or_file) {
+  const Target file{std::string{pid_or_file}};
+  const std::optional<pid_t> pid = as_pid(pid_or_file);
+  if (!pid) return file;
+  if (std::optional<Target> target = newest_record_of(*pid)) return *target;
+  if (access(file.path.c_str(), F_OK) != 0) refuse_pid(*pid);
+  return file;
+}
+
+std::vector<Target> list_targets() {
+  std::vector<Target> targets;
+  for (const std::string& directory : record_directories()) {
+    for (const std::string& name : process::list_directory(directory)) {
+      const std::string path = fmt::format("{}/{}", directory, name);
+      const std::optional<pid_t> pid = as_pid(std::string_view{name}.substr(0, name.find(".nmt")));
+      if (pid && process_behind(path, *pid)) targets.push_back({process::real_path(path).value_or(path)});
+    }
+  }
+  return targets;
+}
+
+}  // namespace nmt::analysis
