@@ -126,10 +126,6 @@ struct Target {
   std::optional<pid_t> pid;  // in our pid namespace, if that is not the record's own
 };
 
-inline constexpr std::string_view kReplacedByUntracked =
-    "the process went on to another program, which was not tracked (it is static or setuid, or was started without "
-    "LD_PRELOAD); these figures are from before that";
-
 struct Profile {
   Target target;
   Process process;

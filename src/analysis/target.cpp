@@ -36,25 +36,17 @@ std::vector<std::string> record_directories() {
   return directories;
 }
 
-// A link can outlive its record, and then lead to that of a later process.
-std::optional<record::Process> process_behind(const std::string& path, pid_t pid) {
-  const process::Descriptor file = process::open_file(path, O_RDONLY | O_NONBLOCK);
-  const std::optional<record::Process> process = file ? record::read_process(file.get()) : std::nullopt;
-  return process && process->pid == pid ? process : std::nullopt;
-}
-
 std::optional<Target> newest_record_of(pid_t pid) {
   std::optional<Target> newest;
   std::int64_t newest_start = INT64_MIN;
   for (const std::string& directory : record_directories()) {
-    const std::string path = fmt::format("{}/{}.nmt", directory, pid);
-    const std::optional<record::Process> process = process_behind(path, pid);
-    if (!process || process->started_unix_ms <= newest_start) continue;
+    const std::optional<ListedRecord> listed = look_at_record(fmt::format("{}/{}.nmt", directory, pid), pid);
+    if (!listed || listed->process.started_unix_ms <= newest_start) continue;
     // The pid may have passed to another process since.
     const std::optional<std::uint64_t> ticks = process::start_ticks(pid);
-    if (ticks && process->start_ticks != 0 && *ticks != process->start_ticks) continue;
-    newest = Target{process::real_path(path).value_or(path)};
-    newest_start = process->started_unix_ms;
+    if (ticks && listed->process.start_ticks != 0 && *ticks != listed->process.start_ticks) continue;
+    newest = listed->target();
+    newest_start = listed->process.started_unix_ms;
   }
   return newest;
 }
@@ -87,15 +79,33 @@ Target find_target(std::string_view pid_or_file) {
   return file;
 }
 
-std::vector<Target> list_targets() {
-  std::vector<Target> targets;
+Target ListedRecord::target() const { return {process::real_path(path).value_or(path)}; }
+
+std::optional<ListedRecord> look_at_record(std::string path, pid_t pid) {
+  const process::Descriptor file = process::open_file(path, O_RDONLY | O_NONBLOCK);
+  // The lock before the state: a process that exits in between must not look killed.
+  const bool is_held = file && record::is_held(file.get());
+  const std::optional<record::Process> process = file ? record::read_process(file.get()) : std::nullopt;
+  if (!process || process->pid != pid) return std::nullopt;
+  return ListedRecord{std::move(path), *process, is_held};
+}
+
+std::vector<ListedRecord> list_records() {
+  std::vector<ListedRecord> records;
   for (const std::string& directory : record_directories()) {
     for (const std::string& name : process::list_directory(directory)) {
-      const std::string path = fmt::format("{}/{}", directory, name);
       const std::optional<pid_t> pid = as_pid(std::string_view{name}.substr(0, name.find(".nmt")));
-      if (pid && process_behind(path, *pid)) targets.push_back({process::real_path(path).value_or(path)});
+      if (!pid) continue;
+      if (auto listed = look_at_record(fmt::format("{}/{}", directory, name), *pid))
+        records.push_back(std::move(*listed));
     }
   }
+  return records;
+}
+
+std::vector<Target> list_targets() {
+  std::vector<Target> targets;
+  for (const ListedRecord& listed : list_records()) targets.push_back(listed.target());
   return targets;
 }
 

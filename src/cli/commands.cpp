@@ -14,6 +14,8 @@ Command root_command() {
       .subcommands =
           {
               // Tracking and reading
+              run_command(), ls_command(), report_command(), sites_command(), snapshot_command(), diff_command(),
+              limit_command(),
 
               // Explaining
 

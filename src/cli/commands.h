@@ -6,6 +6,13 @@
 namespace nmt::cli {
 
 // Tracking and reading
+Command run_command();
+Command ls_command();
+Command report_command();
+Command sites_command();
+Command snapshot_command();
+Command diff_command();
+Command limit_command();
 
 // Explaining
 

@@ -14,8 +14,13 @@
 namespace nmt::cli {
 namespace {
 
+// CLI11 takes fewer names for positional parameters than help texts need, as in CATEGORY=SIZE.
+std::string key_of(const Parameter& parameter) {
+  return std::string{parameter.name.substr(0, parameter.name.find_first_of("=[|"))};
+}
+
 void declare(CLI::App& app, const Parameter& parameter) {
-  const std::string name = parameter.name == "-o" ? "-o,--output" : std::string{parameter.name};
+  const std::string name = parameter.name == "-o" ? "-o,--output" : key_of(parameter);
   if (!parameter.is_positional() && parameter.value.empty()) {
     app.add_flag(name)->disable_flag_override();
   } else if (parameter.is_positional() && parameter.repeatable) {
@@ -62,7 +67,7 @@ Arguments parse_arguments(const Command& command, std::string_view path, std::sp
   }
 
   for (const Parameter& parameter : parameters) {
-    const std::vector<std::string>& values = app.get_option(std::string{parameter.name})->results();
+    const std::vector<std::string>& values = app.get_option(key_of(parameter))->results();
     if (values.empty() && parameter.required) {
       fail("{} is missing: {}; see `{} --help`", parameter.name, parameter.help, path);
     }

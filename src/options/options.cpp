@@ -4,19 +4,12 @@
 #include <charconv>
 
 #include "base/sizes.h"
+#include "base/split.h"
 
 namespace nmt::options {
 namespace {
 
 constexpr Complaint kBadSize = "a size is bytes, or a number with k, m, g or t, as in 512m";
-
-// Cuts `text` at the first separator and returns what came before it.
-std::string_view take_until(std::string_view& text, char separator) noexcept {
-  const std::size_t length = std::min(text.find(separator), text.size());
-  const std::string_view head{text.data(), length};
-  text.remove_prefix(std::min(length + 1, text.size()));
-  return head;
-}
 
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) noexcept {

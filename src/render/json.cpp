@@ -109,6 +109,11 @@ void SiteListPrinter::add(const Json& figures, const analysis::Stack& stack) {
   pending_.clear();
 }
 
-void SiteListPrinter::finish() { std::fputs(pending_.append("]}\n").c_str(), stream_); }
+void SiteListPrinter::finish() { finish(Json::object()); }
+
+void SiteListPrinter::finish(const Json& last_members) {
+  pending_.append(last_members.empty() ? "]" : "],").append(json_text(last_members), 1).push_back('\n');
+  std::fwrite(pending_.data(), 1, pending_.size(), stream_);
+}
 
 }  // namespace nmt::render

@@ -32,6 +32,8 @@ class SiteListPrinter {
   // `figures` is an object with everything but "frames".
   void add(const Json& figures, const analysis::Stack& stack);
   void finish();
+  // With more members after the list: those that are known only then.
+  void finish(const Json& last_members);
 
  private:
   void open_member(const Json& object, std::string_view name);

@@ -6,23 +6,17 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "render/text.h"
 
 namespace nmt::render {
-namespace {
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-}  // namespace
 
 Terminal::Terminal(std::FILE* stream) : stream_(stream) {
   const int descriptor = fileno(stream);
-  colour_ = isatty(descriptor) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+  colour_ =
+      isatty(descriptor) != 0 && environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
   winsize size{};
-  if (const long columns = std::atol(environment("COLUMNS").data()); columns > 0) {
+  if (const long columns = std::atol(environment_variable("COLUMNS").data()); columns > 0) {
     width_ = std::min<std::size_t>(columns, kUnlimited);
   } else if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     width_ = size.ws_col;

@@ -11,6 +11,9 @@ namespace nmt::render {
 
 enum class Style { plain, bold, dim, good, warning, bad, accent };
 
+// Lines that only sum something up stop here, however wide the terminal is.
+inline constexpr std::size_t kSummaryWidth = 120;
+
 class Terminal {
  public:
   static constexpr std::size_t kUnlimited = 1 << 20;

@@ -2,27 +2,15 @@
 
 #include <cstdlib>
 
+#include "base/environment.h"
+#include "base/split.h"
 #include "symbols/image.h"
 
 namespace nmt::symbols {
 namespace {
 
 // Some distributions set DEBUGINFOD_URLS for everyone, and libdw would then wait on the network for each library.
-void ask_only_chosen_servers() {
-  const char* chosen = std::getenv("NMT_DEBUGINFOD_URLS");
-  setenv("DEBUGINFOD_URLS", chosen != nullptr ? chosen : "", 1);
-}
-
-std::vector<std::string> user_directories() {
-  std::vector<std::string> directories;
-  const char* variable = std::getenv("NMT_SYMBOL_PATH");
-  for (std::string_view rest = variable != nullptr ? variable : ""; !rest.empty();) {
-    const std::string_view directory = rest.substr(0, rest.find(':'));
-    if (!directory.empty()) directories.emplace_back(directory);
-    rest.remove_prefix(std::min(directory.size() + 1, rest.size()));
-  }
-  return directories;
-}
+void ask_only_chosen_servers() { setenv("DEBUGINFOD_URLS", environment_variable("NMT_DEBUGINFOD_URLS").data(), 1); }
 
 }  // namespace
 
@@ -41,7 +29,8 @@ Image& Symbolizer::image_of(const Binary& binary) {
     debug_directories += ":" + root_ + "/usr/lib/debug";
     paths.push_back(binary.path);
   }
-  for (const std::string& directory : user_directories()) {
+  for (std::string_view rest = environment_variable("NMT_SYMBOL_PATH"); !rest.empty();) {
+    const std::string directory{take_until(rest, ':')};
     debug_directories += ":" + directory;
     paths.push_back(directory + "/" + binary.path.substr(binary.path.rfind('/') + 1));
     paths.push_back(directory + binary.path);

@@ -1,5 +1,6 @@
 // Who the process is, and whether it still runs.
 #include "analysis/record_io/read_parts.h"
+#include "base/split.h"
 #include "base/system.h"
 #include "process/identity.h"
 
@@ -8,10 +9,7 @@ namespace {
 
 std::vector<std::string> split_arguments(std::string_view command) {
   std::vector<std::string> arguments;
-  while (!command.empty()) {
-    arguments.emplace_back(command.substr(0, command.find('\0')));
-    command.remove_prefix(std::min(arguments.back().size() + 1, command.size()));
-  }
+  while (!command.empty()) arguments.emplace_back(take_until(command, '\0'));
   return arguments;
 }
 
@@ -38,16 +36,17 @@ void read_life(const RecordFile& file, Profile& profile) {
     file.require(time >= 0 && time < kMostMilliseconds, "a time is out of range");
   }
 
-  Process& process = profile.process = {.pid = raw.pid,
-                                        .parent_pid = raw.parent_pid,
-                                        .supervisor_pid = raw.supervisor_pid,
-                                        .arguments = split_arguments(file.text(raw.command)),
-                                        .replaced = raw.state == record::State::replaced && !held,
-                                        .level = raw.level,
-                                        .started_unix_ms = raw.started_unix_ms,
-                                        .started_monotonic_ms = raw.started_monotonic_ms,
-                                        .start_ticks = raw.start_ticks,
-                                        .age_ms = last_sign_ms};
+  Process& process =
+      profile.process = {.pid = raw.pid,
+                         .parent_pid = raw.parent_pid,
+                         .supervisor_pid = raw.supervisor_pid,
+                         .arguments = split_arguments(file.text(raw.command)),
+                         .replaced = (raw.state == record::State::replaced && !held) || raw.ended_untracked != 0,
+                         .level = raw.level,
+                         .started_unix_ms = raw.started_unix_ms,
+                         .started_monotonic_ms = raw.started_monotonic_ms,
+                         .start_ticks = raw.start_ticks,
+                         .age_ms = last_sign_ms};
   const std::optional<int> status = raw.status >= 0 ? std::optional{raw.status} : std::nullopt;
   const pid_t pid = profile.target.pid.value_or(raw.pid);
   const auto pid_is_its_own = [&] { return process::start_ticks(pid) == raw.start_ticks; };

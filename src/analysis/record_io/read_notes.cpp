@@ -48,7 +48,11 @@ void read_notes(const RecordFile& file, Profile& profile) {
   read_facts(file, profile);
   read_faults(file, profile);
   explain_losses(file.view().header().losses, profile);
-  if (profile.process.replaced) profile.add_blind_spot(std::string{kReplacedByUntracked});
+  if (profile.process.replaced) {
+    profile.add_blind_spot(
+        "the process went on to another program, which was not tracked (it is static or setuid, or was started without "
+        "LD_PRELOAD); these figures are from before that");
+  }
 }
 
 }  // namespace nmt::analysis

@@ -81,9 +81,13 @@ std::string RecordFile::text(record::Text text) const {
   return std::string{characters};
 }
 
-bool is_record(const std::string& path) {
+Occupant occupant_of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return Occupant::nothing;
+  if (!S_ISREG(status.st_mode)) return Occupant::other;
   const process::Descriptor file = process::open_file(path, O_RDONLY | O_NONBLOCK);
-  return file && record::read_process(file.get());
+  if (!file || !record::read_process(file.get())) return Occupant::other;
+  return record::is_held(file.get()) ? Occupant::live_record : Occupant::record;
 }
 
 }  // namespace nmt::analysis

@@ -45,7 +45,8 @@ class RecordFile {
   mutable std::size_t copied_text_ = 0;
 };
 
-// False for a file that is missing or cannot be read. Any version counts.
-bool is_record(const std::string& path);
+// What would be lost by writing to a path. Records of any version count as records.
+enum class Occupant { nothing, record, live_record, other };
+Occupant occupant_of(const std::string& path);
 
 }  // namespace nmt::analysis

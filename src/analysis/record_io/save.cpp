@@ -173,6 +173,7 @@ void record_end(const Target& target, int wait_status) {
   const RecordFile file{target.path, RecordFile::Access::write};
   record::Process& process = file.writable_header().process;
   process.observed_ms = std::max<std::int64_t>(sys::monotonic_ms() - process.started_monotonic_ms, 0);
+  process.ended_untracked = process.state == record::State::replaced ? 1 : 0;
   process.status = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
   shared::store(process.state, WIFSIGNALED(wait_status) ? record::State::signalled : record::State::exited);
 }
