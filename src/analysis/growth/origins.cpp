@@ -1,0 +1,95 @@
+#include "analysis/growth/origins.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+#include <tuple>
+
+#include "symbols/names.h"
+
+namespace nmt::analysis {
+namespace {
+
+// Runtimes allocate on behalf of their callers.
+constexpr std::array kRuntimeModules{"libc.so",   "libc++",    "libjvm.so", "libjava.so",
+                                     "libnio.so", "libzip.so", "libz.so"};
+constexpr std::array kRuntimeNamespaces{"java.", "jdk.", "sun.", "alloc::", "<alloc::", "core::", "__rust_", "__rdl_"};
+constexpr std::array kAllocatorWords{"malloc", "calloc", "realloc", "strdup", "strndup", "memalign", "operator new"};
+
+std::string lower_case_name(const Frame& frame) {
+  std::string name = symbols::short_name(frame.function);
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return name;
+}
+
+bool is_helper(const Frame& frame) {
+  if (frame.module.empty() && frame.function.empty()) return true;
+  const std::string name = lower_case_name(frame);
+  const std::string_view unqualified = std::string_view{name}.substr(name.rfind(':') + 1);
+  return frame.is_cut() || frame.is_standard_library() || name == "_start" ||
+         std::ranges::any_of(kRuntimeModules, [&](const char* start) { return frame.module.starts_with(start); }) ||
+         std::ranges::any_of(kRuntimeNamespaces, [&](const char* start) { return name.starts_with(start); }) ||
+         std::ranges::any_of(kAllocatorWords, [&](const char* word) { return unqualified.ends_with(word); });
+}
+
+}  // namespace
+
+bool sounds_like_an_allocator(const Frame& frame) {
+  const std::string name = lower_case_name(frame);
+  return std::ranges::any_of(std::array{"alloc", "operator new", "arena::"},
+                             [&](const char* word) { return name.find(word) != std::string::npos; });
+}
+
+const Frame* Origins::first_own_frame(record::Frame address) {
+  const auto [entry, is_new] = own_frames_.try_emplace(address);
+  if (is_new && record::value_of(address) != 0) {
+    const std::span<const Frame> frames = stacks_.resolve(address);
+    const auto own = std::ranges::find_if_not(frames, is_helper);
+    entry->second = own == frames.end() ? nullptr : &*own;
+  }
+  return entry->second;
+}
+
+Origin Origins::of(StackId stack) {
+  for (StackId node = stack; node != StackId::none; node = stacks_.node(node).caller) {
+    if (const Frame* frame = first_own_frame(stacks_.node(node).frame)) return {frame, node};
+  }
+  // The runtime works for itself here.
+  const Stack frames = stacks_.frames(stack);
+  const auto own =
+      std::ranges::find_if_not(frames, [](const Frame* frame) { return sounds_like_an_allocator(*frame); });
+  return {own == frames.end() ? nullptr : *own};
+}
+
+const Frame* Origins::caller_of(const Origin& origin) const {
+  if (origin.node == StackId::none) return nullptr;
+  if (origin.frame->inlined) return origin.frame + 1;
+  const StackId caller = stacks_.node(origin.node).caller;
+  return caller == StackId::none ? nullptr : stacks_.resolve(stacks_.node(caller).frame).data();
+}
+
+std::vector<std::vector<const Site*>> Origins::group(const std::vector<const Site*>& sites) {
+  // Inlining and unrolling give one line many addresses.
+  std::map<std::tuple<std::string, std::string_view, std::string_view, std::uint32_t>, std::size_t> line_numbers;
+  std::unordered_map<const Frame*, std::size_t> line_of;
+  std::map<std::tuple<std::size_t, record::Category, record::Source>, std::size_t> group_numbers;
+  std::vector<std::vector<const Site*>> groups;
+  for (const Site* site : sites) {
+    std::size_t number = groups.size();
+    if (const Frame* frame = of(site->stack).frame) {
+      const auto [line, is_new] = line_of.try_emplace(frame);
+      if (is_new) {
+        line->second =
+            line_numbers.try_emplace({frame->name(), frame->module, frame->file, frame->line}, line_of.size())
+                .first->second;
+      }
+      number = group_numbers.try_emplace({line->second, site->category, site->source}, number).first->second;
+    }
+    if (number == groups.size()) groups.emplace_back();
+    groups[number].push_back(site);
+  }
+  return groups;
+}
+
+}  // namespace nmt::analysis

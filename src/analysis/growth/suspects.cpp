@@ -1,0 +1,216 @@
+#include "analysis/growth/suspects.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/growth/climb.h"
+#include "analysis/growth/origins.h"
+
+namespace nmt::analysis {
+namespace {
+
+using Sites = std::vector<const Site*>;
+
+class Detective {
+ public:
+  Detective(const Profile& profile, const TimeAxis& axis, double shortest)
+      : axis_(axis), shortest_(shortest), origins_(profile.stacks) {}
+
+  std::vector<Suspect> investigate(const Sites& sites) {
+    std::vector<Suspect> suspects;
+    for (const Sites& group : origins_.group(sites)) {
+      std::optional<Suspect> suspect = examine(group);
+      if (!suspect) continue;
+      if (!serves_several_purposes(*suspect)) {
+        suspects.push_back(std::move(*suspect));
+        continue;
+      }
+      const std::size_t before = suspects.size();
+      for (const auto& [caller, part] : by_caller(group)) {
+        if (std::optional<Suspect> own = examine(part)) suspects.push_back(std::move(*own));
+      }
+      if (suspects.size() == before) suspects.push_back(std::move(*suspect));
+    }
+    return suspects;
+  }
+
+  Curve curve_of(const Site& site) const { return axis_.curve_of(site.history, site.bytes); }
+
+ private:
+  // Each of many stacks may leak too seldom to show a trend, so they are judged together. But a cache or a sawtooth
+  // with the same origin must neither hide the leak nor be counted in it.
+  std::optional<Suspect> examine(const Sites& group) {
+    if (group.size() == 1) return judge_together(group);
+    Sites calm;
+    Sites unsettled;
+    Sites shrinking;
+    for (const Site* site : group) {
+      const Shape shape = site->history.is_steady() ? Shape::level : judge(axis_, curve_of(*site), shortest_).shape;
+      if (shape == Shape::growing || shape == Shape::level) calm.push_back(site);
+      if (shape != Shape::levelled_off && shape != Shape::shrinking) unsettled.push_back(site);
+      if (shape == Shape::shrinking) shrinking.push_back(site);
+    }
+    std::optional<Suspect> suspect = judge_together(calm);
+    if (unsettled.size() > calm.size()) {
+      std::optional<Suspect> wider = judge_together(unsettled);
+      const double narrow_rate = suspect ? suspect->growth.bytes_per_second : 0;
+      if (wider && wider->growth.bytes_per_second > 1.25 * narrow_rate) suspect = std::move(wider);
+    }
+    if (suspect && only_changes_hands(*suspect, shrinking)) return std::nullopt;
+    return suspect;
+  }
+
+  Curve sum_of(const Sites& sites) const {
+    Curve sum;
+    for (const Site* site : sites) sum.add(curve_of(*site));
+    return sum;
+  }
+
+  std::optional<Suspect> judge_together(const Sites& sites) {
+    Suspect suspect{.curve = sum_of(sites)};
+    const Trend trend = judge(axis_, suspect.curve, shortest_);
+    if (trend.shape != Shape::growing) return std::nullopt;
+    suspect.growth = trend.growth;
+    double gain_of_all = 0;
+    for (const Site* site : sites) {
+      const PerPoint kept = kept_bytes(axis_, curve_of(*site));
+      const double gain = kept[axis_.last()] - kept[trend.growth.since];
+      if (gain <= 0) continue;
+      suspect.members.push_back({site, gain});
+      gain_of_all += gain;
+      suspect.bytes += site->bytes;
+      suspect.count += site->count;
+    }
+    if (suspect.members.empty()) return std::nullopt;
+    for (Suspect::Member& member : suspect.members) member.share /= gain_of_all;
+    std::ranges::stable_sort(suspect.members, std::greater{}, &Suspect::Member::share);
+    suspect.origin = origins_.of(suspect.lead().stack).frame;
+    suspect.callers = callers_of(suspect.members);
+    return suspect;
+  }
+
+  // As when one stack loaded a cache, and another replaces its entries one by one.
+  bool only_changes_hands(const Suspect& suspect, const Sites& shrinking) const {
+    const Curve others = sum_of(shrinking);
+    const std::size_t from = std::max(suspect.growth.since, axis_.point_at(axis_.end / 3));
+    const double lost = others.bytes[from] - others.bytes[axis_.last()];
+    const double gained = suspect.curve.bytes[axis_.last()] - suspect.curve.bytes[from];
+    return lost > 0.8 * gained && lost < 1.25 * gained;
+  }
+
+  std::vector<Suspect::Caller> callers_of(const std::vector<Suspect::Member>& members) {
+    std::unordered_map<const Frame*, double> by_frame;
+    for (const auto& [site, share] : members) {
+      if (const Frame* caller = origins_.caller_of(origins_.of(site->stack))) by_frame[caller] += share;
+    }
+    std::map<std::string, Suspect::Caller> by_name;
+    for (const auto& [frame, share] : by_frame) {
+      by_name.try_emplace(frame->name(), Suspect::Caller{frame, 0}).first->second.share += share;
+    }
+    std::vector<Suspect::Caller> callers;
+    callers.reserve(by_name.size());
+    for (const auto& [name, caller] : by_name) callers.push_back(caller);
+    std::ranges::stable_sort(callers, std::greater{}, &Suspect::Caller::share);
+    return callers;
+  }
+
+  std::map<std::string, Sites> by_caller(const Sites& sites) {
+    std::map<std::string, Sites> parts;
+    for (const Site* site : sites) {
+      const Frame* caller = origins_.caller_of(origins_.of(site->stack));
+      parts[caller != nullptr ? caller->name() : ""].push_back(site);
+    }
+    return parts;
+  }
+
+  // Two leaks through one home-made allocator have the same stacks as one leak with two callers. What tells them
+  // apart is the allocator's name, or that each of a few callers asks for a size of its own.
+  bool serves_several_purposes(const Suspect& suspect) {
+    constexpr std::size_t kFewCallers = 4;
+    if (suspect.callers.size() < 2 || suspect.callers.size() > kFewCallers) return false;
+    Sites sites;
+    for (const Suspect::Member& member : suspect.members) sites.push_back(member.site);
+    std::vector<double> sizes;
+    for (const auto& [caller, part] : by_caller(sites)) {
+      double bytes = 0;
+      double blocks = 0;
+      for (const Site* site : part) {
+        bytes += static_cast<double>(site->allocated_bytes);
+        blocks += static_cast<double>(site->allocations);
+      }
+      sizes.push_back(bytes / std::max(blocks, 1.0));
+    }
+    const auto [smallest, largest] = std::ranges::minmax(sizes);
+    return largest > (sounds_like_an_allocator(*suspect.origin) ? 1.02 : 1.5) * smallest;
+  }
+
+  const TimeAxis& axis_;
+  double shortest_;
+  Origins origins_;
+};
+
+// Sites that hold nothing now count too where the process has exited, as it may have freed them on its way out.
+Sites holders_in(const Profile& profile) {
+  Sites holders;
+  for (const Site& site : profile.sites) {
+    if (site.bytes > 0 || site.history.sampled_bytes > 0) holders.push_back(&site);
+  }
+  return holders;
+}
+
+Sites largest_of_the_rest(Sites holders, const std::vector<Suspect>& suspects) {
+  constexpr std::size_t kMostCleared = 3;
+  Sites accused;
+  for (const Suspect& suspect : suspects) {
+    for (const Suspect::Member& member : suspect.members) accused.push_back(member.site);
+  }
+  std::ranges::sort(accused);
+  std::erase_if(holders,
+                [&](const Site* site) { return site->bytes <= 0 || std::ranges::binary_search(accused, site); });
+  Sites largest(std::min(holders.size(), kMostCleared));
+  std::ranges::partial_sort_copy(holders, largest, std::greater{}, &Site::bytes, &Site::bytes);
+  return largest;
+}
+
+std::string obstacle(const Profile& profile, bool ran_out_of_memory) {
+  const bool saw_nothing = profile.total.allocations == 0 && !profile.blind_spots.empty();
+  if (profile.process.replaced || saw_nothing) return "its allocations are not tracked";
+  // In a process any younger, a warm-up looks just like a leak.
+  const int seconds_needed = ran_out_of_memory ? 1 : 8;
+  if (profile.process.age_ms >= seconds_needed * 1000) return "";
+  return fmt::format("too little history ({:.1f} s of the {} s needed)",
+                     static_cast<double>(profile.process.age_ms / 100) / 10, seconds_needed);
+}
+
+}  // namespace
+
+double GrowthReport::bytes_per_second(std::optional<record::Category> category) const {
+  double sum = 0;
+  for (const Suspect& suspect : suspects) {
+    if (!category || suspect.lead().category == category) sum += suspect.growth.bytes_per_second;
+  }
+  return sum;
+}
+
+GrowthReport find_growth(const Profile& profile, bool ran_out_of_memory) {
+  constexpr double kLongEnoughAtAnyAge = 30;
+  GrowthReport report{.axis = TimeAxis{profile.timeline, profile.process}};
+  report.cannot_tell = obstacle(profile, ran_out_of_memory);
+  if (!report.cannot_tell.empty()) return report;
+  const double shortest = ran_out_of_memory ? 0.5 : std::min(report.axis.end / 5, kLongEnoughAtAnyAge);
+
+  Detective detective{profile, report.axis, shortest};
+  const Sites holders = holders_in(profile);
+  report.suspects = detective.investigate(holders);
+  std::ranges::stable_sort(report.suspects, std::greater{},
+                           [](const Suspect& suspect) { return suspect.growth.bytes_per_second; });
+  for (const Site* site : largest_of_the_rest(holders, report.suspects)) {
+    const Curve curve = detective.curve_of(*site);
+    report.cleared.push_back({site, judge(report.axis, curve, shortest), curve});
+  }
+  return report;
+}
+
+}  // namespace nmt::analysis

@@ -1,0 +1,32 @@
+#include "analysis/growth/trend.h"
+
+#include <algorithm>
+
+#include "analysis/growth/climb.h"
+#include "analysis/growth/troughs.h"
+
+namespace nmt::analysis {
+
+Trend judge(const TimeAxis& axis, const Curve& curve, double shortest) {
+  std::optional<Growth> growth = find_climb(axis, curve, shortest);
+  if (!growth && curve.deepest_fall > 0) growth = find_rising_troughs(axis, curve, shortest);
+  if (growth) return {.shape = Shape::growing, .growth = *growth};
+
+  Trend trend;
+  double risen = 0;
+  double fallen = 0;
+  for (std::size_t point = 1; point < axis.points; ++point) {
+    const double change = curve.bytes[point] - curve.bytes[point - 1];
+    if (change != 0) trend.last_change = point;
+    if (axis.at[point] >= axis.end / 3) (change > 0 ? risen : fallen) += std::abs(change);
+  }
+  const bool is_restless = fallen > curve.bytes[axis.last()] / 20;
+  if (is_restless) {
+    trend.shape = fallen > 4 * risen ? Shape::shrinking : Shape::rises_and_falls;
+  } else if (has_levelled_off(axis, curve)) {
+    trend.shape = Shape::levelled_off;
+  }
+  return trend;
+}
+
+}  // namespace nmt::analysis

@@ -1,0 +1,32 @@
+// Whether one curve shows sustained growth, and if not, what it shows.
+#pragma once
+
+#include <optional>
+
+#include "analysis/growth/curve.h"
+
+namespace nmt::analysis {
+
+struct Growth {
+  double bytes_per_second = 0;
+  std::size_t since = 0;  // the point from which that rate has held
+};
+
+enum class Shape {
+  growing,
+  level,            // no change, or too few to call a trend
+  levelled_off,     // grew step by step, then stopped: a warm-up, or a cache that is full
+  rises_and_falls,  // a sawtooth, a queue, work in flight
+  shrinking,
+};
+
+struct Trend {
+  Shape shape = Shape::level;
+  Growth growth;                // if growing
+  std::size_t last_change = 0;  // the point since which it is level, if it is
+};
+
+// Growth that has lasted less than `shortest` seconds is not yet sustained.
+Trend judge(const TimeAxis& axis, const Curve& curve, double shortest);
+
+}  // namespace nmt::analysis

@@ -1,0 +1,88 @@
+#include "analysis/growth/suspects.h"
+
+#include <catch2/catch.hpp>
+#include <cmath>
+
+#include "views/simulated_life.h"
+
+namespace nmt::test {
+namespace {
+
+Holding leaking(double rate) {
+  return [=](double now) { return rate * now; };
+}
+
+}  // namespace
+
+TEST_CASE("a leak whose stacks each allocate once is one finding", "[suspects]") {
+  std::vector<Holding> holdings;
+  holdings.reserve(300);
+  for (int site = 0; site < 300; ++site) holdings.emplace_back([=](double now) { return now > site / 10.0 ? 64 : 0; });
+  analysis::Profile profile = simulate_life(30, holdings);
+  for (std::size_t site = 0; site < 300; ++site) {
+    give_stack(profile, site, {"remember", site % 3 == 0 ? "put" : "get", "step_" + std::to_string(site), "main"});
+  }
+  const analysis::GrowthReport report = analysis::find_growth(profile);
+  REQUIRE(report.suspects.size() == 1);
+  const analysis::Suspect& suspect = report.suspects.front();
+  CHECK(suspect.origin->function == "remember");
+  CHECK(suspect.growth.bytes_per_second == Approx(640).epsilon(0.03));
+  CHECK(suspect.bytes == Approx(300 * 64).epsilon(0.02));
+  REQUIRE(suspect.callers.size() == 2);
+  CHECK(suspect.callers[0].frame->function == "get");
+  CHECK(suspect.callers[0].share == Approx(2.0 / 3).epsilon(0.02));
+}
+
+TEST_CASE("two leaks through one helper are two findings", "[suspects]") {
+  const std::string helper =
+      GENERATE("xmalloc", "CRYPTO_malloc", "strdup", "void std::vector<int>::_M_realloc_insert<int>()",
+               "java.nio.ByteBuffer.allocateDirect");
+  analysis::Profile profile = simulate_life(30, {leaking(100), leaking(900)});
+  give_stack(profile, 0, {helper, "log_request", "main"});
+  give_stack(profile, 1, {helper, "open_session", "main"});
+  const analysis::GrowthReport report = analysis::find_growth(profile);
+  REQUIRE(report.suspects.size() == 2);
+  CHECK(report.suspects[0].origin->function == "open_session");
+  CHECK(report.suspects[1].origin->function == "log_request");
+}
+
+TEST_CASE("a function that serves each of a few callers a different size is a helper", "[suspects]") {
+  analysis::Profile profile = simulate_life(30, {leaking(100), leaking(900)});
+  give_stack(profile, 0, {"grab", "log_request", "main"});
+  give_stack(profile, 1, {"grab", "open_session", "main"});
+  CHECK(analysis::find_growth(profile).suspects.size() == 1);
+  profile.sites[1].allocated_bytes *= 9;
+  CHECK(analysis::find_growth(profile).suspects.size() == 2);
+}
+
+TEST_CASE("a cache and a sawtooth with the same origin neither hide a leak nor count in it", "[suspects]") {
+  analysis::Profile profile = simulate_life(30, {[](double now) { return 1e6 * std::min(now, 25.0); },
+                                                 [](double now) { return 1e6 * std::fmod(now, 4); }, leaking(100)});
+  give_stack(profile, 0, {"new_buffer", "fill_cache", "main"});
+  give_stack(profile, 1, {"new_buffer", "write_log", "main"});
+  give_stack(profile, 2, {"new_buffer", "forget", "main"});
+  const analysis::GrowthReport report = analysis::find_growth(profile);
+  REQUIRE(report.suspects.size() == 1);
+  CHECK(&report.suspects[0].lead() == &profile.sites[2]);
+  CHECK(report.suspects[0].bytes == 3000);
+  CHECK(report.bytes_per_second() == Approx(100).epsilon(0.02));
+  REQUIRE(report.cleared.size() == 2);
+  CHECK(report.cleared[0].trend.shape == analysis::Shape::levelled_off);
+  CHECK(report.cleared[1].trend.shape == analysis::Shape::rises_and_falls);
+}
+
+TEST_CASE("a cache whose entries pass from one stack to another is not growing", "[suspects]") {
+  analysis::Profile profile = simulate_life(30, {[](double now) { return 1e6 - 2e4 * now; }, leaking(2e4)});
+  give_stack(profile, 0, {"new_entry", "preload", "main"});
+  give_stack(profile, 1, {"new_entry", "refresh", "main"});
+  CHECK(analysis::find_growth(profile).suspects.empty());
+}
+
+TEST_CASE("what a process freed as it exited still counts as growth", "[suspects]") {
+  analysis::Profile profile = simulate_life(30, {leaking(100)});
+  profile.process.state = analysis::State::exited;
+  profile.sites[0].bytes = 0;
+  CHECK(analysis::find_growth(profile).bytes_per_second() == Approx(100).epsilon(0.02));
+}
+
+}  // namespace nmt::test
