@@ -1,0 +1,107 @@
+// Holds known amounts of memory from known functions. It takes steps from its arguments, each a word and a number;
+// the step `ask` takes more from standard input, and answers each line with "done" or "refused".
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+
+#define FRAME __attribute__((noipa))
+
+namespace {
+
+void* kept[100000];
+int kept_count;
+void* volatile sink;
+volatile int depth;
+
+}  // namespace
+
+namespace shop {
+
+struct Order {
+  char lines[300];
+};
+
+[[gnu::always_inline]] inline Order* new_order() { return new Order; }
+
+FRAME void take_orders(int count) {
+  for (int i = 0; i < count; ++i) sink = new_order();
+}
+
+}  // namespace shop
+
+extern "C" {
+
+FRAME bool keep_blocks(int count) {
+  for (int i = 0; i < count; ++i) {
+    if ((kept[kept_count] = malloc(1000)) == nullptr) return false;
+    ++kept_count;
+  }
+  return true;
+}
+
+FRAME void drop_blocks(int count) {
+  for (int i = 0; i < count; ++i) free(kept[--kept_count]);
+}
+
+FRAME void churn(int count) {
+  for (int i = 0; i < count; ++i) free(sink = malloc(10));
+}
+
+FRAME void spike(int mebibytes) { free(sink = malloc(static_cast<size_t>(mebibytes) << 20)); }
+
+FRAME void map_pages(int count) {
+  sink = mmap(nullptr, count * size_t{65536}, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+FRAME void overflow(int size) {
+  char* block = static_cast<char*>(sink = malloc(size));
+  static_cast<volatile char*>(block)[size] = 'x';
+  free(block);
+}
+
+// Two to the power of `levels` distinct stacks.
+FRAME void branch(int levels) {
+  if (levels == 0) {
+    sink = malloc(8);
+    return;
+  }
+  branch(levels - 1);
+  depth = 1;
+  branch(levels - 1);
+  depth = 2;
+}
+
+FRAME void descend(int levels) {
+  levels == 0 ? void(sink = malloc(77)) : descend(levels - 1);
+  depth = levels;
+}
+}
+
+FRAME static bool step(std::string_view word, int number) {
+  if (word == "keep") return keep_blocks(number);
+  if (word == "drop") drop_blocks(number);
+  if (word == "order") shop::take_orders(number);
+  if (word == "churn") churn(number);
+  if (word == "spike") spike(number);
+  if (word == "map") map_pages(number);
+  if (word == "overflow") overflow(number);
+  if (word == "branch") branch(number);
+  if (word == "descend") descend(number);
+  if (word == "raise") raise(number);
+  if (word == "exit") exit(number);
+  if (word != "ask") return true;
+
+  printf("ready %d\n", getpid());
+  char asked[32];
+  while (fflush(stdout) == 0 && scanf("%31s %d", asked, &number) == 2) puts(step(asked, number) ? "done" : "refused");
+  return true;
+}
+
+int main(int count, char** words) {
+  for (int i = 1; i + 1 < count; i += 2) step(words[i], atoi(words[i + 1]));
+}

@@ -1,0 +1,24 @@
+// libFuzzer's entry for the record reader: any bytes give a profile or an Error, and what was read can be used.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "analysis/diff.h"
+#include "analysis/ranking.h"
+#include "analysis/target.h"
+#include "process/error.h"
+#include "process/files.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
+  using namespace nmt;
+  const process::Descriptor file{memfd_create("record", MFD_CLOEXEC)};
+  process::write_all(file.get(), {bytes, size});
+  try {
+    const analysis::Profile profile = analysis::read_profile({fmt::format("/proc/self/fd/{}", file.get())});
+    for (const analysis::Site* site : analysis::rank_sites(profile, analysis::Order::bytes)) profile.frames(*site);
+    analysis::app_by_library(profile);
+    if (!analysis::diff_of(profile, profile).sites.empty()) __builtin_trap();
+  } catch (const Error&) {
+    // A refusal is a right answer.
+  }
+  return 0;
+}
