@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "process/files.h"
+
 namespace nmt::analysis {
 
 std::string_view name_of(State state) {
   constexpr std::array<std::string_view, 3> kNames{"running", "exited", "killed"};
   return kNames[static_cast<std::size_t>(state)];
 }
+
+std::string_view Process::program() const { return arguments.empty() ? "" : process::base_name(arguments.front()); }
 
 std::string Process::command() const {
   std::string text;

@@ -37,6 +37,8 @@ struct Process {
 
   // The arguments, joined by spaces.
   std::string command() const;
+  // The last part of the first argument.
+  std::string_view program() const;
 };
 
 struct Usage {

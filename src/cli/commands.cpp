@@ -18,6 +18,7 @@ Command root_command() {
               limit_command(),
 
               // Explaining
+              why_command(), top_command(), export_command(), serve_command(),
 
               // Scanning
 

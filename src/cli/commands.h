@@ -15,6 +15,10 @@ Command diff_command();
 Command limit_command();
 
 // Explaining
+Command why_command();
+Command top_command();
+Command export_command();
+Command serve_command();
 
 // Scanning
 

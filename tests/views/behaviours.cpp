@@ -31,14 +31,6 @@ Holding churn(Dice dice, double height) {
   return [=](double) mutable { return height * (dice.between(0, 0.5) + dice.between(0, 0.5)); };
 }
 
-// Blocks that arrive at random, at a rate that can change with time.
-Holding arrivals(Dice dice, double block, const std::function<double(double)>& expected_by) {
-  return [=, count = 0.0, next = -std::log(dice.between(1e-9, 1))](double now) mutable {
-    for (const double expected = expected_by(now); next < expected; ++count) next -= std::log(dice.between(1e-9, 1));
-    return count * block;
-  };
-}
-
 // Wanders between 0 and `height`, and crosses that range in about `crossing` seconds.
 Holding queue(Dice dice, double height, double crossing) {
   return [=, held = 0.0, before = 0.0](double now) mutable {
@@ -49,6 +41,13 @@ Holding queue(Dice dice, double height, double crossing) {
 }
 
 }  // namespace
+
+Holding arrivals(Dice dice, double block, const std::function<double(double)>& expected_by) {
+  return [=, count = 0.0, next = -std::log(dice.between(1e-9, 1))](double now) mutable {
+    for (const double expected = expected_by(now); next < expected; ++count) next -= std::log(dice.between(1e-9, 1));
+    return count * block;
+  };
+}
 
 double Dice::scale(double low, double high) { return std::exp(between(std::log(low), std::log(high))); }
 

@@ -23,6 +23,9 @@ class Dice {
   std::mt19937_64 engine_;
 };
 
+// Blocks that arrive at random, at a rate that can change with time.
+Holding arrivals(Dice dice, double block, const std::function<double(double)>& expected_by);
+
 struct Behaviour {
   Holding holding;
   double bytes_per_second = 0;  // the true rate of its leak

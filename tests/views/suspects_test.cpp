@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 #include <cmath>
 
-#include "views/simulated_life.h"
+#include "views/behaviours.h"
 
 namespace nmt::test {
 namespace {
@@ -69,6 +69,45 @@ TEST_CASE("a cache and a sawtooth with the same origin neither hide a leak nor c
   REQUIRE(report.cleared.size() == 2);
   CHECK(report.cleared[0].trend.shape == analysis::Shape::levelled_off);
   CHECK(report.cleared[1].trend.shape == analysis::Shape::rises_and_falls);
+}
+
+TEST_CASE("mixtures of sites with one origin", "[suspects]") {
+  constexpr std::size_t kOrigins = 100;
+  const std::size_t stacks = GENERATE(3, 10, 30);
+  CAPTURE(stacks);
+  Dice dice{stacks};
+  const auto investigate = [&](const std::function<Holding(std::size_t)>& draw) {
+    std::vector<Holding> holdings;
+    for (std::size_t site = 0; site < kOrigins * stacks; ++site) holdings.push_back(draw(site % stacks));
+    analysis::Profile profile = simulate_life(20, holdings);
+    for (std::size_t site = 0; site < holdings.size(); ++site) {
+      give_stack(profile, site, {"origin_" + std::to_string(site / stacks)});
+    }
+    std::vector<double> rates;
+    for (const auto& suspect : analysis::find_growth(profile).suspects)
+      rates.push_back(suspect.growth.bytes_per_second);
+    return rates;
+  };
+  const auto harmless = [&](std::size_t) {
+    return harmless_kinds()
+        .at(static_cast<std::size_t>(dice.between(0, static_cast<double>(harmless_kinds().size()))))
+        .draw(dice, 20)
+        .holding;
+  };
+
+  SECTION("harmless sites do not add up to a leak") { CHECK(investigate(harmless).size() <= 3 + stacks / 3); }
+  SECTION("nor do they hide one") {
+    const auto rates = investigate([&](std::size_t stack) { return stack == 0 ? leaking(100) : harmless(stack); });
+    CHECK(rates.size() >= kOrigins - 3);
+    CHECK(rates[kOrigins / 2] == Approx(100).epsilon(0.01));
+  }
+  SECTION("a leak that takes its stacks at random has the rate of them all") {
+    const double each = GENERATE(0.2, 0.5, 2.0);
+    const auto rates = investigate([&](std::size_t) { return arrivals(dice.fork(), 1, leaking(each)); });
+    CAPTURE(each);
+    REQUIRE(rates.size() >= (each * static_cast<double>(stacks) < 1 ? 70 : 95));
+    CHECK(rates[rates.size() / 2] == Approx(each * static_cast<double>(stacks)).epsilon(0.15));
+  }
 }
 
 TEST_CASE("a cache whose entries pass from one stack to another is not growing", "[suspects]") {

@@ -7,7 +7,6 @@
 namespace nmt::analysis {
 namespace {
 
-constexpr std::size_t kManyRises = 6;
 constexpr double kShortestSilence = 1.5;  // seconds; a busy machine can stall any program for about this long
 
 double median_of(PerPoint& values, std::size_t count) {

@@ -7,6 +7,9 @@
 
 namespace nmt::analysis {
 
+// Enough to tell a trend from chance.
+inline constexpr std::size_t kManyRises = 6;
+
 // What was held at each point and never given back. It never falls, and growth is judged on it.
 PerPoint kept_bytes(const TimeAxis& axis, const Curve& curve);
 

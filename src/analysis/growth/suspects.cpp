@@ -13,6 +13,16 @@ namespace {
 
 using Sites = std::vector<const Site*>;
 
+// A few warm-ups that overlap add up to a rising line. It takes a dozen or so like shares to make a crowd.
+bool rests_on_a_few_of(const Suspect& suspect, Sites sites) {
+  std::ranges::sort(sites);
+  double concentration = 0;
+  for (const auto& [site, share] : suspect.members) {
+    if (std::ranges::binary_search(sites, site)) concentration += share * share;
+  }
+  return concentration > 0.07;
+}
+
 class Detective {
  public:
   Detective(const Profile& profile, const TimeAxis& axis, double shortest)
@@ -40,26 +50,30 @@ class Detective {
 
  private:
   // Each of many stacks may leak too seldom to show a trend, so they are judged together. But a cache or a sawtooth
-  // with the same origin must neither hide the leak nor be counted in it.
+  // with the same origin must neither hide the leak nor be counted in it. So ever wider circles of sites are tried,
+  // and a wider one wins if it shows more growth.
   std::optional<Suspect> examine(const Sites& group) {
     if (group.size() == 1) return judge_together(group);
-    Sites calm;
-    Sites unsettled;
-    Sites shrinking;
+    std::map<Shape, Sites> by_shape;
     for (const Site* site : group) {
-      const Shape shape = site->history.is_steady() ? Shape::level : judge(axis_, curve_of(*site), shortest_).shape;
-      if (shape == Shape::growing || shape == Shape::level) calm.push_back(site);
-      if (shape != Shape::levelled_off && shape != Shape::shrinking) unsettled.push_back(site);
-      if (shape == Shape::shrinking) shrinking.push_back(site);
+      by_shape[site->history.is_steady() ? Shape::sparse : judge(axis_, curve_of(*site), shortest_).shape].push_back(
+          site);
     }
-    std::optional<Suspect> suspect = judge_together(calm);
-    if (unsettled.size() > calm.size()) {
-      std::optional<Suspect> wider = judge_together(unsettled);
-      const double narrow_rate = suspect ? suspect->growth.bytes_per_second : 0;
-      if (wider && wider->growth.bytes_per_second > 1.25 * narrow_rate) suspect = std::move(wider);
+    Sites circle;
+    Sites acquitted;  // by their own history
+    std::optional<Suspect> best;
+    for (const Shape shape : {Shape::growing, Shape::sparse, Shape::no_trend, Shape::rises_and_falls}) {
+      const Sites& added = by_shape[shape];
+      if (added.empty()) continue;
+      circle.insert(circle.end(), added.begin(), added.end());
+      if (shape > Shape::sparse) acquitted.insert(acquitted.end(), added.begin(), added.end());
+      std::optional<Suspect> wider = judge_together(circle);
+      if (!wider || rests_on_a_few_of(*wider, acquitted)) continue;
+      const double margin = shape == Shape::sparse ? 0.9 : shape == Shape::no_trend ? 1 : 1.25;
+      if (!best || wider->growth.bytes_per_second > margin * best->growth.bytes_per_second) best = std::move(wider);
     }
-    if (suspect && only_changes_hands(*suspect, shrinking)) return std::nullopt;
-    return suspect;
+    if (best && only_changes_hands(*best, by_shape[Shape::shrinking])) return std::nullopt;
+    return best;
   }
 
   Curve sum_of(const Sites& sites) const {

@@ -13,18 +13,22 @@ Trend judge(const TimeAxis& axis, const Curve& curve, double shortest) {
   if (growth) return {.shape = Shape::growing, .growth = *growth};
 
   Trend trend;
+  std::size_t changes = 0;
   double risen = 0;
   double fallen = 0;
   for (std::size_t point = 1; point < axis.points; ++point) {
     const double change = curve.bytes[point] - curve.bytes[point - 1];
-    if (change != 0) trend.last_change = point;
+    if (change == 0) continue;
+    ++changes;
+    trend.last_change = point;
     if (axis.at[point] >= axis.end / 3) (change > 0 ? risen : fallen) += std::abs(change);
   }
-  const bool is_restless = fallen > curve.bytes[axis.last()] / 20;
-  if (is_restless) {
-    trend.shape = fallen > 4 * risen ? Shape::shrinking : Shape::rises_and_falls;
-  } else if (has_levelled_off(axis, curve)) {
+  if (has_levelled_off(axis, curve)) {
     trend.shape = Shape::levelled_off;
+  } else if (fallen > curve.bytes[axis.last()] / 20) {
+    trend.shape = fallen > 4 * risen ? Shape::shrinking : Shape::rises_and_falls;
+  } else if (changes >= kManyRises) {
+    trend.shape = Shape::no_trend;
   }
   return trend;
 }

@@ -14,14 +14,15 @@ struct Growth {
 
 enum class Shape {
   growing,
-  level,            // no change, or too few to call a trend
+  sparse,  // too few changes to tell, or none
+  no_trend,
   levelled_off,     // grew step by step, then stopped: a warm-up, or a cache that is full
   rises_and_falls,  // a sawtooth, a queue, work in flight
   shrinking,
 };
 
 struct Trend {
-  Shape shape = Shape::level;
+  Shape shape = Shape::sparse;
   Growth growth;                // if growing
   std::size_t last_change = 0;  // the point since which it is level, if it is
 };

@@ -1,0 +1,86 @@
+// Fills the report from the data that render/report_page.cpp writes.
+
+/**
+ * @typedef {{figure: string, where: string, detail: string, plot: number[], frames: string[][]}} Holder
+ * @typedef {{bytes: number, parts: {name: string, bytes: number}[], note: string}} Rss
+ * @typedef {object} Report
+ * @property {{title: string, command: string, facts: string, footer: string}} text
+ * @property {{tone: string, headline: string, notes: string[]}} verdict
+ * @property {string[][]} tiles
+ * @property {number[]} times
+ * @property {string[]} columns
+ * @property {Category[]} categories
+ * @property {Holder[]} suspects
+ * @property {Holder[]} cleared
+ * @property {Rss} rss
+ * @property {string[]} blind_spots
+ * @property {Tree} tree
+ */
+
+/** @param {string} text */
+const paragraph = (text) => html("p", {}, [text]);
+
+/**
+ * A section with nothing to show is hidden.
+ * @param {string} id
+ * @param {Node[]} items
+ */
+function fillSection(id, items) {
+  byId(id).replaceChildren(...items);
+  byId(`${id}-section`).hidden = items.length === 0;
+}
+
+/**
+ * @param {Holder} holder
+ * @param {string} colour
+ */
+function holderRow({ figure, where, detail, plot, frames }, colour) {
+  const words = [html("code", {}, [where]), html("div", { class: "faint" }, [detail])];
+  const stack = frames.map((parts) => html("li", {}, parts.map((part) => html("code", {}, [part]))));
+  return html("details", { class: "holder" }, [
+    html("summary", {}, [html("b", {}, [figure]), smallPlot(plot, colour), html("div", {}, words)]),
+    html("ol", {}, stack),
+  ]);
+}
+
+/**
+ * @param {Rss} rss
+ * @param {Map<string, number>} colours
+ */
+function showRss({ bytes, parts, note }, colours) {
+  const rows = parts.map((part) => {
+    const style = `width:${percentText(Math.abs(part.bytes), bytes)};background:${seriesColour(colours.get(part.name) ?? 1)}`;
+    const name = html("div", {}, [part.name, html("div", { class: "bar", style })]);
+    return [name, bytesText(part.bytes), percentText(part.bytes, bytes)];
+  });
+  if (rows.length > 0) byId("rss").append(table(["resident", bytesText(bytes), ""], rows));
+  byId("rss").append(html("p", { class: "faint" }, [note]));
+}
+
+/** @param {Report} report */
+function showReport(report) {
+  for (const [id, text] of Object.entries(report.text)) byId(id).textContent = text;
+  const { tone, headline, notes } = report.verdict;
+  fill(byId("verdict"), { class: tone }, [html("strong", {}, [headline]), ...notes.map(paragraph)]);
+  for (const [label, figure] of report.tiles) {
+    byId("tiles").append(html("section", {}, [html("span", { class: "faint" }, [label]), html("b", {}, [figure])]));
+  }
+  fillSection("suspects", report.suspects.map((holder) => holderRow(holder, "var(--bad)")));
+  fillSection("cleared", report.cleared.map((holder) => holderRow(holder, "var(--faint)")));
+  fillSection("blind", report.blind_spots.map(paragraph));
+
+  const colours = new Map(report.categories.map(({ name, colour }) => [name, colour]));
+  drawHistory(byId("history"), report.times, report.categories.filter(({ history }) => history.length > 0));
+  const rows = report.categories.map(({ name, colour, cells }) => [swatch(seriesColour(colour), name), ...cells]);
+  byId("categories").append(table(report.columns, rows));
+  showRss(report.rss, colours);
+
+  new FlameGraph(report.tree, colours);
+  if (report.tree.left_out > 0) {
+    byId("flame-note").textContent =
+      `The ${countText(report.tree.left_out)} smallest boxes are counted in their callers, but cannot be shown or ` +
+      "searched. The pprof and folded exports have every stack.";
+  }
+}
+
+showReport(/** @type {Report} */ (pageData()));
