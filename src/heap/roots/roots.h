@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+
+#include "heap/object/klass.h"
+#include "heap/roots/frame_stack.h"
+#include "heap/roots/root_table.h"
+
+namespace nmt::heap {
+
+// Everything outside the heap that refers into it.
+struct Roots {
+  explicit Roots(std::size_t stack_size) : frames(stack_size) {}
+
+  FrameStack frames;
+  RootTable statics;
+  HandlePool jni;
+  HandlePool constants;  // string literals, and the VM's own objects
+  HandlePool soft;       // strong until their owner empties them, before a collection
+
+  WeakPool loaders;  // a LoaderId is a handle here. Strong in a young collection, which unloads nothing
+  WeakPool interned;
+  WeakPool buffers;
+
+  std::array<RootTable*, 4> strong() { return {&jni.table, &constants.table, &soft.table, &statics}; }
+  std::array<WeakPool*, 3> weak() { return {&loaders, &interned, &buffers}; }
+  std::array<RootTable*, 7> tables() {
+    return {&jni.table, &constants.table, &soft.table, &statics, &loaders.table, &interned.table, &buffers.table};
+  }
+
+  // An object keeps its class's loader alive.
+  Object* loader_of(const Klass& klass) const {
+    return klass.loader == LoaderId::boot ? nullptr : loaders.get(static_cast<Handle>(klass.loader));
+  }
+};
+
+}  // namespace nmt::heap

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "heap/spaces/space.h"
+
+namespace nmt::heap {
+
+// A thread's own piece of eden, in which allocation is a bump of a pointer.
+class Tlab {
+ public:
+  // Zeroed memory, or null.
+  std::byte* allocate(std::size_t size) {
+    if (size > static_cast<std::size_t>(zeroed_ - top_)) return nullptr;
+    top_ += size;
+    return top_ - size;
+  }
+
+  // After allocate has failed. Null if the object must go outside: the rest of this buffer is too large to throw away,
+  // or eden has no room for a new one.
+  std::byte* allocate_slow(Space& eden, std::size_t size);
+
+  // Before a collection.
+  void retire() { *this = {}; }
+
+ private:
+  bool refill(Space& eden, std::size_t size);
+
+  std::byte* top_ = nullptr;
+  std::byte* zeroed_ = nullptr;  // zeroing runs just ahead of the top, so that it leaves the memory in the cache
+  std::byte* end_ = nullptr;
+  std::size_t waste_limit_ = 0;
+};
+
+}  // namespace nmt::heap
