@@ -14,9 +14,10 @@ namespace nmt::heap {
 struct RunOptions {
   std::size_t resident = 0;  // the VM's own live data in old
   std::size_t resident_metaspace = 0;
-  bool perm_gen = false;        // as in JDK 6: classes and interned strings live in PermGen
-  bool handles = false;         // roots reach objects through a handle pool
-  std::FILE* gc_log = nullptr;  // gets the log as the run goes
+  bool perm_gen = false;            // as in JDK 6: classes and interned strings live in PermGen
+  bool handles = false;             // roots reach objects through a handle pool
+  std::size_t max_threads = 32768;  // as `ulimit -u` or a container's pids.max would set
+  std::FILE* gc_log = nullptr;      // gets the log as the run goes
   std::string_view script_name = "script";
 };
 
