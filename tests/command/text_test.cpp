@@ -1,0 +1,70 @@
+#include "render/text.h"
+
+#include <catch2/catch.hpp>
+#include <nlohmann/json.hpp>
+
+#include "render/json.h"
+#include "render/stack_text.h"
+#include "render/table.h"
+
+namespace nmt::render {
+
+TEST_CASE("text from the host cannot steer a terminal or forge a line", "[text]") {
+  CHECK(printable("a\x1b[2Jb\nc\x7f") == "a?[2Jb?c?");
+  CHECK(printable("caf\xc3\xa9 \xff\xc3") == "caf\xc3\xa9 ??");
+  CHECK(printable("\xc2\x9b") == "?");
+}
+
+TEST_CASE("text is cut by columns, and never inside a character", "[text]") {
+  CHECK(shorten("abcdef", 6) == "abcdef");
+  CHECK(shorten("abcdefg", 6) == "abc...");
+  CHECK(display_width("日本語") == 6);
+  CHECK(shorten("日本語日本語", 8) == "日本...");
+}
+
+TEST_CASE("a word for a shell survives any character", "[text]") {
+  CHECK(shell_word("a/b-1.nmt") == "a/b-1.nmt");
+  CHECK(shell_word("") == "''");
+  CHECK(shell_word("it's $x") == R"('it'\''s $x')");
+}
+
+TEST_CASE("figures read naturally", "[text]") {
+  CHECK(count_text(-1234567) == "-1,234,567");
+  CHECK(count_text(-123) == "-123");
+  CHECK(duration_text(200'000) == "3 min 20 s");
+  CHECK(percent_text(1, 1000) == "<1%");
+}
+
+TEST_CASE("a table fits any width", "[text]") {
+  Table table{{{"name", Table::Align::left}, {"size"}, {"unused"}, {"count"}}};
+  table.add({std::string(200, 'x'), "1.0 KiB", "", "12"});
+  const std::size_t width = GENERATE(16, 30, 80);
+  for (const std::string& line : table.lines(Terminal{stdout, width, true})) {
+    CHECK(display_width(line) <= width);
+    CHECK_THAT(line, !Catch::Contains("unused"));
+  }
+}
+
+TEST_CASE("a stack on one line starts at the program's own code", "[text]") {
+  analysis::Stacks stacks;
+  const std::vector<symbols::Location> frames{{"operator new(unsigned long)"},
+                                              {"std::vector<int>::reserve(unsigned long)"},
+                                              {"load(int)", "/src/load.cpp", 12},
+                                              {"serve_one_request"},
+                                              {"main"},
+                                              {"_start"}};
+  const analysis::Stack stack = stacks.frames(stacks.add_named(frames));
+  CHECK(stack.size() == 5);
+  CHECK(stack_line(stack, 80) == "load (load.cpp:12) < serve_one_request < main");
+  CHECK(stack_line(stack, 30) == "load (load.cpp:12) < ...");
+}
+
+TEST_CASE("a name that is not UTF-8 still gives valid JSON, and what is unknown is null", "[text]") {
+  const analysis::Frame frame{.function = "bad\xff\"name"};
+  const Json parsed = Json::parse(json_text(stack_json({&frame})));
+  CHECK(parsed[0]["function"] == "bad\xef\xbf\xbd\"name");
+  CHECK(parsed[0]["file"].is_null());
+  CHECK(parsed[0]["line"].is_null());
+}
+
+}  // namespace nmt::render
