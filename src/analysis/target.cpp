@@ -39,14 +39,13 @@ std::vector<std::string> record_directories() {
 std::optional<Target> newest_record_of(pid_t pid) {
   std::optional<Target> newest;
   std::int64_t newest_start = INT64_MIN;
-  for (const std::string& directory : record_directories()) {
-    const std::optional<ListedRecord> listed = look_at_record(fmt::format("{}/{}.nmt", directory, pid), pid);
-    if (!listed || listed->process.started_unix_ms <= newest_start) continue;
+  const std::optional<std::uint64_t> ticks = process::start_ticks(pid);
+  for (const ListedRecord& listed : list_records(pid)) {
     // The pid may have passed to another process since.
-    const std::optional<std::uint64_t> ticks = process::start_ticks(pid);
-    if (ticks && listed->process.start_ticks != 0 && *ticks != listed->process.start_ticks) continue;
-    newest = listed->target();
-    newest_start = listed->process.started_unix_ms;
+    const bool is_of_another = ticks && listed.process.start_ticks != 0 && *ticks != listed.process.start_ticks;
+    if (is_of_another || listed.process.started_unix_ms <= newest_start) continue;
+    newest = listed.target();
+    newest_start = listed.process.started_unix_ms;
   }
   return newest;
 }
@@ -90,12 +89,13 @@ std::optional<ListedRecord> look_at_record(std::string path, pid_t pid) {
   return ListedRecord{std::move(path), *process, is_held};
 }
 
-std::vector<ListedRecord> list_records() {
+std::vector<ListedRecord> list_records(std::optional<pid_t> only) {
   std::vector<ListedRecord> records;
   for (const std::string& directory : record_directories()) {
     for (const std::string& name : process::list_directory(directory)) {
-      const std::optional<pid_t> pid = as_pid(std::string_view{name}.substr(0, name.find(".nmt")));
-      if (!pid) continue;
+      // PID.nmt, PID.nmt.old, or PID-1.nmt where containers share the directory. A draft ends in .new.
+      const std::optional<pid_t> pid = as_pid(std::string_view{name}.substr(0, name.find_first_of("-.")));
+      if (!pid || pid != only.value_or(*pid) || name.ends_with(".new")) continue;
       if (auto listed = look_at_record(fmt::format("{}/{}", directory, name), *pid))
         records.push_back(std::move(*listed));
     }

@@ -26,7 +26,7 @@ struct ListedRecord {
 
 // Nothing unless the file is a record of that pid: a link can outlive its record, and lead to a later one.
 std::optional<ListedRecord> look_at_record(std::string path, pid_t pid);
-std::vector<ListedRecord> list_records();
+std::vector<ListedRecord> list_records(std::optional<pid_t> only = {});
 
 // Every record that we may read in the users' directories under /dev/shm.
 std::vector<Target> list_targets();

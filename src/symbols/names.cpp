@@ -54,7 +54,7 @@ std::string short_name(std::string_view function) {
       const bool qualifies = rest.starts_with(" const") || rest.starts_with(" &") || rest.starts_with(" [");
       const bool has_parameters = function.substr(0, function.size() - rest.size()).ends_with(')');
       if (qualifies) length = std::min(rest.find_first_of(has_parameters ? ":" : " :", 1), rest.size());
-      if (!qualifies && !name.ends_with("operator<")) name.clear();
+      if (!qualifies && !name.ends_with('<')) name.clear();
     } else if (depth == 0) {
       name += next;
     }

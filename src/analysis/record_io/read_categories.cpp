@@ -9,7 +9,11 @@
 namespace nmt::analysis {
 namespace {
 
-using Rises = std::array<std::int64_t, record::kMaxCategories>;
+// The furthest that any thread has gone above what an account knows.
+struct Rises {
+  std::array<std::int64_t, record::kMaxCategories> categories{};
+  std::int64_t total = 0;
+};
 
 void add_site(Usage& usage, const Site& site) {
   usage.allocations += site.allocations;
@@ -23,11 +27,22 @@ void add_site(Usage& usage, const Site& site) {
   }
 }
 
-// For each category, the furthest that any thread has gone above what the account knows.
 Rises unsettled_rises(const RecordFile& file) {
-  Rises rises{};
+  constexpr std::int64_t kMostDrift = kMostBytes / record::kMaxCategories;
+  Rises rises;
   file.view().for_each<record::Ledger>([&](const record::Ledger& ledger) {
-    for (std::size_t i = 0; i < rises.size(); ++i) rises[i] = std::max(rises[i], ledger.drift[i].highest);
+    std::int64_t sum = 0;
+    std::int64_t deepest_fall = 0;
+    for (std::size_t i = 0; i < record::kMaxCategories; ++i) {
+      const record::Drift drift = ledger.drift[i];
+      file.require(
+          drift.bytes > -kMostDrift && drift.bytes < kMostDrift && drift.highest >= 0 && drift.highest < kMostDrift,
+          "a thread's account makes no sense");
+      rises.categories[i] = std::max(rises.categories[i], drift.highest);
+      sum += drift.bytes;
+      deepest_fall = std::max(deepest_fall, drift.highest - drift.bytes);
+    }
+    rises.total = std::max(rises.total, sum + deepest_fall);
   });
   return rises;
 }
@@ -37,9 +52,15 @@ void add_account(const RecordFile& file, Usage& usage, const record::Account& ac
   usage.ceiling = shared::load(account.ceiling);
   usage.refusals = account.refusals;
   file.require(usage.ceiling.action <= record::Action::abort && account.peak < kMostBytes && settled > -kMostBytes &&
-                   settled < kMostBytes && rise < kMostBytes && usage.refusals < kMostBytes,
+                   settled < kMostBytes && usage.refusals < kMostBytes,
                "a category's account makes no sense");
-  usage.peak_bytes = std::max({usage.peak_bytes, account.peak, settled + rise, usage.bytes()});
+  const std::int64_t counted = std::max(account.peak, settled + rise);
+  usage.peak_bytes = std::max({usage.peak_bytes, counted, usage.bytes()});
+  // Sites are read one after another, so in a busy process their sum can pass a ceiling that was never passed.
+  const auto ceiling = static_cast<std::int64_t>(usage.ceiling.bytes);
+  if (usage.ceiling.action == record::Action::fail && counted <= ceiling) {
+    usage.peak_bytes = std::min(usage.peak_bytes, ceiling);
+  }
 }
 
 // The record has no block sizes, only their sums, so where a site's blocks differ their guards count as half a step.
@@ -100,10 +121,10 @@ void read_categories(const RecordFile& file, Profile& profile) {
   const Rises rises = unsettled_rises(file);
   for (std::size_t i = 0; i < count; ++i) {
     Usage& usage = profile.categories[i].usage;
-    add_account(file, usage, header.categories[i].account, rises[i]);
+    add_account(file, usage, header.categories[i].account, rises.categories[i]);
     total.peak_bytes = std::max(total.peak_bytes, usage.peak_bytes);
   }
-  add_account(file, total, header.total, std::ranges::max(rises));
+  add_account(file, total, header.total, rises.total);
   add_tracker(file, profile);
   choose_peak(file, profile);
 }
