@@ -29,7 +29,7 @@ class FixedList {
 
  private:
   std::size_t size_ = 0;
-  std::array<T, Capacity> items_;
+  std::array<T, Capacity> items_{};
 };
 
 }  // namespace nmt

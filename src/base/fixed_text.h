@@ -51,7 +51,7 @@ class FixedText {
     characters_[size_] = '\0';
   }
 
-  std::string_view view() const noexcept { return {characters_.data(), size_}; }
+  std::string_view view() const noexcept { return {characters_.data(), std::min(size_, Capacity)}; }
   const char* c_str() const noexcept { return characters_.data(); }
   bool empty() const noexcept { return size_ == 0; }
   bool full() const noexcept { return size_ == Capacity; }

@@ -86,6 +86,7 @@ std::string_view keep(std::string_view text) noexcept {
 void observe(void (*on_mapped)(std::uintptr_t, std::size_t) noexcept, std::uint64_t& bytes_in_use) noexcept {
   g_pool.on_mapped = on_mapped;
   g_pool.bytes_in_use = &bytes_in_use;
+  if (g_pool.mapped != 0) on_mapped(g_pool.end - g_pool.mapped, g_pool.mapped);
 }
 
 void reset_lock_after_fork() noexcept { g_pool.lock = {}; }

@@ -20,7 +20,7 @@ T* allocate_array(std::size_t count) noexcept {
 // A terminated copy that is never released; empty when there is no memory.
 std::string_view keep(std::string_view text) noexcept;
 
-// `on_mapped` learns of all address space that is taken from now on, and `bytes_in_use` is kept current.
+// `on_mapped` learns of all address space, and `bytes_in_use` is kept current from now on. Call within the first 2 MiB.
 void observe(void (*on_mapped)(std::uintptr_t start, std::size_t size) noexcept, std::uint64_t& bytes_in_use) noexcept;
 
 void reset_lock_after_fork() noexcept;
