@@ -5,14 +5,12 @@
 #include <string_view>
 
 #include "record/category.h"
+#include "track/lifecycle.h"
 
 namespace nmt::track {
 
 // Starts tracking in this process, with options as in NMT_OPTIONS. Later calls do nothing.
 void start_embedded(std::string_view options) noexcept;
-
-// Marks the record as that of a clean exit, which removes a record that no -o asked for.
-void finish(int exit_status) noexcept;
 
 // A ceiling with Action::none removes the one that is set. A silent one refuses without printing a report.
 void set_ceiling(record::Category category, record::Ceiling ceiling, bool silent = false) noexcept;

@@ -1,0 +1,196 @@
+#include "track/accounts.h"
+
+#include <cstdlib>
+#include <utility>
+
+#include "track/gate.h"
+#include "track/history.h"
+#include "track/limit_report.h"
+
+namespace nmt::track {
+namespace {
+
+using record::Account;
+using record::Action;
+using record::Category;
+using record::Drift;
+
+// A window starts small, so that a small process's peaks are sharp, and grows each time that it is used up.
+constexpr std::int64_t kSmallestWindow = 1 << 10;
+constexpr std::int64_t kLargestWindow = 64 << 10;
+
+struct Standing {
+  bool is_over = false;  // a `warn` ceiling that has been passed, and holds nothing back for now
+  bool is_silent = false;
+};
+constinit Lock g_accounts_lock;
+std::array<Standing, record::kMaxCategories + 1> g_standings;
+// A signal handler that interrupts the holder of the lock has to run up a debt, which its next call settles.
+constinit thread_local bool t_settling = false;
+
+class Settling {
+ public:
+  Settling() noexcept {
+    t_settling = true;
+    shared::keep_order();
+    g_accounts_lock.lock();
+  }
+  ~Settling() {
+    g_accounts_lock.unlock();
+    shared::keep_order();
+    t_settling = false;
+  }
+  Settling(const Settling&) = delete;
+  Settling& operator=(const Settling&) = delete;
+};
+
+std::size_t index_of(const Account& account) noexcept {
+  if (&account == &header().total) return record::kMaxCategories;
+  return (reinterpret_cast<const char*>(&account) - reinterpret_cast<const char*>(header().categories.data())) /
+         sizeof(record::CategoryEntry);
+}
+
+// What the ceiling has left beyond all promises.
+std::int64_t room_in(const Account& account) noexcept {
+  const record::Ceiling ceiling = shared::load(account.ceiling);
+  if (!ceiling.is_set()) return INT64_MAX;
+  const auto limit = static_cast<std::int64_t>(ceiling.bytes);
+  bool& is_over = g_standings[index_of(account)].is_over;
+  is_over = is_over && ceiling.action == Action::warn && account.settled > limit - limit / 8;
+  return is_over ? INT64_MAX : limit - account.settled - account.promised;
+}
+
+void fold(record::Ledger& ledger, Category category) noexcept {
+  Drift& drift = ledger.drift[record::index_of(category)];
+  Account& own = account_of(category);
+  Account& total = header().total;
+  std::int64_t elsewhere = -drift.bytes;
+  for (const Drift& any : std::span{ledger.drift.data(), header().category_count}) elsewhere += any.bytes;
+  own.peak = std::max(own.peak, own.settled + drift.highest);
+  total.peak = std::max(total.peak, total.settled + elsewhere + drift.highest);
+
+  // Readers add `highest` to `settled`, so it goes first.
+  const Drift folded = std::exchange(drift, Drift{.wanted = drift.wanted});
+  shared::keep_order();
+  for (Account* account : {&own, &total}) {
+    shared::store(account->settled, account->settled + folded.bytes);
+    account->promised -= folded.window;
+  }
+}
+
+void fold_all(record::Ledger& ledger) noexcept {
+  for (std::uint32_t index = 0; index < header().category_count; ++index) {
+    const Drift& drift = ledger.drift[index];
+    if (drift.window != 0 || drift.bytes != 0 || drift.highest != 0) fold(ledger, static_cast<Category>(index));
+  }
+}
+
+void promise(Drift& drift, Category category, std::int64_t needed) noexcept {
+  drift.wanted = std::clamp(drift.wanted + drift.wanted / 32, kSmallestWindow, kLargestWindow);
+  const std::int64_t share = (std::min(room_in(account_of(category)), room_in(header().total)) - needed) / 8;
+  drift.window = std::max(needed, share < kSmallestWindow ? 0 : std::min(drift.wanted, share));
+  account_of(category).promised += drift.window;
+  header().total.promised += drift.window;
+}
+
+struct Verdict {
+  enum class Fit { yes, unsure, no } fit;
+  Account* passed = nullptr;
+  std::int64_t held = 0;
+  std::int64_t asked = 0;
+};
+
+// `waived` is the later of the two accounts, category then total, whose `warn` ceiling the claim has passed already.
+Verdict try_claim(ThreadState& thread, Claim claim, const Account* waived = nullptr) noexcept {
+  if (t_settling) return {Verdict::Fit::yes};
+  const Settling settling;
+  fold(*thread.ledger, claim.category);
+  for (const auto& [account, bytes] :
+       {std::pair{&account_of(claim.category), claim.bytes}, std::pair{&header().total, claim.total_bytes}}) {
+    const std::int64_t room = room_in(*account);
+    if (bytes <= 0 || bytes <= room || waived == account || waived == &header().total) continue;
+    // Every window might be unused, and as much again freed.
+    if (bytes <= room + 2 * account->promised) return {Verdict::Fit::unsure, account, account->settled, bytes};
+    return {Verdict::Fit::no, account, account->settled, bytes};
+  }
+  promise(drift_of(thread, claim.category), claim.category, std::max<std::int64_t>(claim.bytes, 0));
+  return {Verdict::Fit::yes};
+}
+
+}  // namespace
+
+bool ask_if_room(ThreadState& thread, Claim claim) noexcept {
+  return can_grow(drift_of(thread, claim.category), claim.bytes) || try_claim(thread, claim).fit == Verdict::Fit::yes;
+}
+
+bool ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept {
+  if (can_grow(drift_of(thread, claim.category), claim.bytes)) return true;
+  for (const Account* waived = nullptr;;) {
+    Verdict verdict = try_claim(thread, claim, waived);
+    if (verdict.fit == Verdict::Fit::unsure && can_pause()) {
+      const Pause pause{&thread};
+      if (pause.is_complete()) settle_all();
+      verdict = try_claim(thread, claim, waived);
+    }
+    if (verdict.fit == Verdict::Fit::yes) return true;
+    if (!pass_ceiling(thread, caller, *verdict.passed, verdict.held, verdict.asked)) return false;
+    waived = verdict.passed;
+  }
+}
+
+void charge(ThreadState& thread, Category category, std::int64_t bytes) noexcept {
+  Drift& drift = drift_of(thread, category);
+  grow(drift, bytes);
+  if ((std::abs(drift.bytes) <= drift.window && drift.window <= drift.wanted) || t_settling) return;
+  const Settling settling;
+  fold(*thread.ledger, category);
+  promise(drift, category, 0);
+}
+
+void before_release(ThreadState& thread, Category category, std::int64_t bytes) noexcept {
+  const Drift& drift = drift_of(thread, category);
+  if (!can_shrink(drift, bytes)) note_level(shared::load(header().total.settled) + drift.bytes);
+}
+
+bool pass_ceiling(ThreadState& thread, const stack::Caller& caller, Account& account, std::int64_t held,
+                  std::int64_t asked) noexcept {
+  const record::Ceiling ceiling = shared::load(account.ceiling);
+  if (!ceiling.is_set()) return true;
+  const std::size_t index = index_of(account);
+  if (ceiling.action == Action::warn) {
+    const Settling settling;
+    g_standings[index].is_over = true;
+  } else {
+    shared::add(account.refusals, 1);
+  }
+  if (!g_standings[index].is_silent) report_limit(thread, caller, {index, ceiling, held, asked});
+  return ceiling.action == Action::warn;
+}
+
+void silence_refusals(Category category, bool silent) noexcept {
+  g_standings[record::index_of(category)].is_silent = silent;
+}
+
+void settle_thread(ThreadState& thread) noexcept {
+  const Settling settling;
+  fold_all(*thread.ledger);
+}
+
+void settle_all() noexcept {
+  const Settling settling;
+  for (ThreadState* thread = newest_thread_state(); thread != nullptr; thread = thread->older)
+    fold_all(*thread->ledger);
+}
+
+void reset_accounts_after_fork() noexcept {
+  g_accounts_lock = {};
+  settle_all();
+  const auto restart = [](Account& account) {
+    account = {.ceiling = account.ceiling, .settled = account.settled, .peak = account.settled};
+  };
+  restart(header().total);
+  for (record::CategoryEntry& entry : header().categories) restart(entry.account);
+  header().peak_snapshot_bytes = 0;
+}
+
+}  // namespace nmt::track

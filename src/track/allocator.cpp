@@ -1,0 +1,167 @@
+#include "track/allocator.h"
+
+#include "track/damage.h"
+#include "track/debugging.h"
+#include "track/history.h"
+#include "track/quarantine.h"
+
+namespace nmt::track {
+namespace {
+
+using record::Category;
+using record::SiteId;
+
+void* out_of_memory() noexcept {
+  errno = ENOMEM;
+  return nullptr;
+}
+
+std::int64_t signed_size(std::size_t size) noexcept { return static_cast<std::int64_t>(size); }
+
+SiteId site_of(ThreadState& thread, const stack::Caller& caller, SiteId recalled) noexcept {
+  if (--thread.clock_countdown <= 0) look_at_clock(thread);
+  return recalled != SiteId::none ? recalled : find_block_site(thread, caller);
+}
+
+// Makes a block that is not counted yet.
+std::optional<Block> make_block(Request request, SiteId site) noexcept {
+  void* const memory = backend::allocate(Block::memory_size(request.size, request.alignment), request.zeroed);
+  if (memory == nullptr) return std::nullopt;
+  const Block block = Block::place(memory, request.alignment);
+  block.stamp(request.size, site, request.alignment > alignof(std::max_align_t) ? record::kAligned : 0);
+  return block;
+}
+
+void* allocate_at(ThreadState& thread, const stack::Caller& caller, Request request, SiteId recalled) noexcept {
+  if (request.size > record::kMaxBlockSize || request.alignment > record::kMaxBlockSize) return out_of_memory();
+  const SiteId site = site_of(thread, caller, recalled);
+  const Category category = cell_for(thread, site).category;
+  const std::int64_t bytes = signed_size(request.size);
+  if (!ask(thread, caller, {category, bytes, bytes})) return out_of_memory();
+  const std::optional<Block> block = make_block(request, site);
+  if (block) add_to(cell_for(thread, site).totals.allocated, 1, request.size);
+  charge(thread, category, block ? bytes : 0);
+  return block ? block->payload() : out_of_memory();
+}
+
+// Gives up the memory of a block that is counted as freed.
+void dispose(ThreadState& thread, const stack::Caller* caller, Block block) noexcept {
+  if (block.has_state(record::kWatched)) forget_library(block.payload());
+  const bool was_damaged = block.has_state(record::kReported);
+  block.add_state(record::kFreed);
+  if (block.size() > kLargestQuickSize || block.has_state(record::kAligned)) {
+    thread.freed[thread.large_frees++ % thread.freed.size()] = {block.address(), block.header()};
+  }
+  // The write that damaged it may go on, and what lies before its header cannot be trusted.
+  if (was_damaged) return;
+  if (caller != nullptr && hold_in_quarantine(thread, *caller, block)) return;
+  backend::release(block.memory(), block.memory_size());
+}
+
+void release_sound(ThreadState& thread, const stack::Caller* caller, Block block) noexcept {
+  const SiteId site = block.header().site();
+  const Category category = cell_for(thread, site).category;
+  const std::size_t size = block.size();
+  before_release(thread, category, signed_size(size));
+  add_to(cell_for(thread, site).totals.freed, 1, size);
+  charge(thread, category, -signed_size(size));
+  dispose(thread, caller, block);
+}
+
+bool resize_in_place(Block block, std::size_t size, SiteId site) noexcept {
+  // Under a quarantine every realloc moves, so that a write through the old pointer is caught.
+  if (block.header().state() != 0 || has_quarantine()) return false;
+  block.add_state(record::kChanging);
+  const bool resized = backend::resize_in_place(block.memory(), block.memory_size(), record::footprint(size));
+  block.stamp(resized ? size : block.size(), resized ? site : block.header().site(), 0);
+  return resized;
+}
+
+void* resize(ThreadState& thread, const stack::Caller& caller, Block block, std::size_t size) noexcept {
+  if (size > record::kMaxBlockSize) return out_of_memory();
+  const record::BlockHeader old = block.header();
+  const SiteId site = site_of(thread, caller, recall_site(thread, caller));
+  const Category from = cell_for(thread, old.site()).category;
+  const Category to = cell_for(thread, site).category;
+  const std::int64_t growth = signed_size(size) - signed_size(old.size());
+  const std::int64_t claimed = from == to ? growth : signed_size(size);
+  if (!ask(thread, caller, {to, claimed, growth})) return out_of_memory();
+
+  const std::optional<Block> resized = resize_in_place(block, size, site) ? block : make_block({size}, site);
+  if (!resized) {
+    charge(thread, to, 0);
+    return out_of_memory();
+  }
+  if (growth < 0) before_release(thread, from, -growth);
+  add_to(cell_for(thread, old.site()).totals.freed, 1, old.size());
+  add_to(cell_for(thread, site).totals.allocated, 1, size);
+  if (from != to) charge(thread, from, -signed_size(old.size()));
+  charge(thread, to, claimed);
+  if (resized->payload() != block.payload()) {
+    std::memcpy(resized->payload(), block.payload(), std::min(size, old.size()));
+    dispose(thread, &caller, block);
+  }
+  return resized->payload();
+}
+
+void* take_over_foreign(stack::Caller caller, void* payload, std::size_t size) noexcept {
+  void* const copy = allocate(caller, Request{size});
+  if (copy == nullptr) return nullptr;
+  std::memcpy(copy, payload, std::min(size, g_foreign_heap.usable_size(payload)));
+  g_foreign_heap.release(payload);
+  return copy;
+}
+
+bool is_foreign(const void* payload) noexcept {
+  return !Block{payload}.has_readable_header() && g_foreign_heap.may_own != nullptr && g_foreign_heap.may_own(payload);
+}
+
+}  // namespace
+
+void* allocate(stack::Caller caller, Request request) noexcept {
+  const Visit visit;
+  ThreadState& thread = visit.thread();
+  if (!debugging_lets_allocate(thread, caller, request.size)) return out_of_memory();
+  return allocate_at(thread, caller, request, recall_site(thread, caller));
+}
+
+void* reallocate(stack::Caller caller, void* payload, std::size_t size) noexcept {
+  if (is_foreign(payload)) return take_over_foreign(caller, payload, size);
+  const Visit visit;
+  ThreadState& thread = visit.thread();
+  const Block block{payload};
+  if (!block.is_plainly_sound() && !examine(thread, caller, block)) return out_of_memory();
+  if (!debugging_lets_allocate(thread, caller, size - std::min(size, block.size()))) return out_of_memory();
+  return resize(thread, caller, block, size);
+}
+
+std::size_t usable_size(void* payload) noexcept {
+  if (const auto block = Block::find(payload)) return block->size();
+  return payload != nullptr && is_foreign(payload) ? g_foreign_heap.usable_size(payload) : 0;
+}
+
+namespace slow {
+
+void* finish_allocation(stack::Caller caller, std::size_t size, SiteId site, ThreadState& thread) noexcept {
+  void* const payload = allocate_at(thread, caller, {size}, site);
+  leave(thread);
+  return payload;
+}
+
+void finish_release(Block block, ThreadState& thread) noexcept {
+  release_sound(thread, nullptr, block);
+  leave(thread);
+}
+
+void* allocate_plain(stack::Caller caller, std::size_t size) noexcept { return allocate(caller, Request{size}); }
+
+void release(stack::Caller caller, void* payload) noexcept {
+  const sys::KeepErrno kept;
+  if (is_foreign(payload)) return g_foreign_heap.release(payload);
+  const Visit visit;
+  const Block block{payload};
+  if (examine(visit.thread(), caller, block)) release_sound(visit.thread(), &caller, block);
+}
+
+}  // namespace slow
+}  // namespace nmt::track

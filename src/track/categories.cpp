@@ -1,0 +1,146 @@
+#include "track/categories.h"
+
+#include <fnmatch.h>
+
+#include "options/options.h"
+#include "stack/exports.h"
+#include "stack/side_stack.h"
+#include "stack/symbols.h"
+#include "track/arena.h"
+#include "track/lifecycle.h"
+
+namespace nmt::track {
+namespace {
+
+using record::Category;
+
+// A mark is a rule's category plus one, or zero, and this bit.
+constexpr std::uint8_t kKeepsItsMemory = 0x80;
+
+// The functions of libc whose result the program owns and has to free.
+constexpr std::array<std::string_view, 25> kHandsOut{"strdup",
+                                                     "strndup",
+                                                     "wcsdup",
+                                                     "asprintf",
+                                                     "getdelim",
+                                                     "getline",
+                                                     "realpath",
+                                                     "getcwd",
+                                                     "get_current_dir_name",
+                                                     "scandir",
+                                                     "glob",
+                                                     "regcomp",
+                                                     "getaddrinfo",
+                                                     "getifaddrs",
+                                                     "tsearch",
+                                                     "hcreate",
+                                                     "tempnam",
+                                                     "backtrace_symbols",
+                                                     "obstack",
+                                                     "argz_",
+                                                     "envz_",
+                                                     "wordexp",
+                                                     "scanf",
+                                                     "memstream",
+                                                     "canonicalize_file_name"};
+
+// Where an exported function ends in a jump, only its hidden target is on the stack: that is vasprintf's way.
+bool keeps_its_memory(const stack::Module& libc, std::uint64_t address) noexcept {
+  const stack::Exports exports = stack::exports_of(libc);
+  for (const Elf64_Sym& symbol : exports.symbols) {
+    if (address - 1 - symbol.st_value >= symbol.st_size || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
+    const std::string_view name = exports.names + symbol.st_name;
+    return std::ranges::none_of(kHandsOut, [&](auto part) { return name.find(part) != std::string_view::npos; });
+  }
+  return false;
+}
+
+bool matches(std::string_view glob, std::string_view text) noexcept {
+  FixedText<1023> pattern;
+  stack::FunctionName subject;
+  return fnmatch((pattern << glob).c_str(), (subject << text).c_str(), 0) == 0;
+}
+
+// A glob may leave out the parameters, and the return type that a template's name starts with.
+bool matches_function(std::string_view glob, std::string_view name) noexcept {
+  std::string_view bare = stack::without_parameters(name);
+  if (matches(glob, name) || matches(glob, bare)) return true;
+  const std::size_t space = bare.rfind(' ', bare.find('<'));
+  if (!bare.ends_with('>') || space == std::string_view::npos) return false;
+  bare.remove_prefix(space + 1);
+  return matches(glob, bare);
+}
+
+std::uint8_t mark_by_rules(stack::Module& module, std::uint64_t address) noexcept {
+  std::optional<stack::FunctionName> function;
+  for (const options::CategoryRule& rule : settings().rules) {
+    const bool by_function = rule.subject == options::CategoryRule::Subject::function;
+    if (by_function && !function) stack::append_demangled(function.emplace(), stack::symbol_at(module, address));
+    if (by_function ? !function->empty() && matches_function(rule.glob, function->view())
+                    : matches(rule.glob, module.file_name()) || matches(rule.glob, module.path)) {
+      return static_cast<std::uint8_t>(record::index_of(*category_named(rule.category)) + 1);
+    }
+  }
+  return 0;
+}
+
+std::optional<Category> find_category(std::string_view name) noexcept {
+  for (std::uint32_t index = 0; index < shared::load(header().category_count); ++index) {
+    if (name_of(static_cast<Category>(index)) == name) return static_cast<Category>(index);
+  }
+  return std::nullopt;
+}
+
+Category add_category(std::string_view name) noexcept {
+  const std::uint32_t index = header().category_count;
+  std::ranges::copy(name, header().categories[index].name.begin());
+  shared::store(header().category_count, index + 1);
+  return static_cast<Category>(index);
+}
+
+}  // namespace
+
+void start_categories() noexcept {
+  for (const std::string_view name : record::kBuiltInCategories) add_category(name);
+}
+
+std::optional<Category> category_named(std::string_view name) noexcept {
+  if (!options::check_category_name(name).empty()) return std::nullopt;
+  std::optional<Category> category = find_category(name);
+  if (category) return category;
+  stack::on_side_stack([&] {
+    category = find_category(name);
+    if (!category && header().category_count < record::kMaxCategories) category = add_category(name);
+  });
+  return category;
+}
+
+std::string_view name_of(Category category) noexcept {
+  return header().categories[record::index_of(category)].name.data();
+}
+
+std::uint8_t mark_frame(stack::Module& module, std::uint64_t address) noexcept {
+  if (module.role == stack::Role::tracker) return 0;
+  const bool keeps = module.role == stack::Role::libc && keeps_its_memory(module, address);
+  return mark_by_rules(module, address) | (keeps ? kKeepsItsMemory : 0);
+}
+
+std::optional<Category> category_by_rule(const stack::Frame& frame) noexcept {
+  const int mark = frame.mark & ~kKeepsItsMemory;
+  return mark != 0 ? std::optional{static_cast<Category>(mark - 1)} : std::nullopt;
+}
+
+Category built_in_category(std::span<const stack::Frame> frames) noexcept {
+  const auto has_role = [](stack::Role role) {
+    return [role](const stack::Frame& frame) { return frame.module != nullptr && frame.module->role == role; };
+  };
+  const auto past_runtime = std::ranges::find_if_not(frames, is_runtime);
+  if (std::any_of(frames.begin(), past_runtime, has_role(stack::Role::loader))) return Category::internal;
+  // The last frame of libc is the function that the program called.
+  const auto past_libc = std::find_if_not(frames.begin(), past_runtime, has_role(stack::Role::libc));
+  const bool kept =
+      past_libc != frames.begin() && past_libc != frames.end() && (past_libc[-1].mark & kKeepsItsMemory) != 0;
+  return kept ? Category::internal : Category::app;
+}
+
+}  // namespace nmt::track

@@ -1,0 +1,69 @@
+#include "track/debugging.h"
+
+#include "track/damage.h"
+#include "track/gate.h"
+
+namespace nmt::track {
+namespace {
+
+std::uint64_t g_allocations = 0;
+std::uint64_t g_handed_out = 0;
+
+// Once one request has not fitted, none does.
+bool fits_before_failure(std::size_t size, std::uint64_t allowed) noexcept {
+  for (std::uint64_t before = shared::load(g_handed_out);;) {
+    const bool fits = before < allowed && size <= allowed - before;
+    if (shared::replace(g_handed_out, before, fits ? before + size : allowed)) return fits;
+  }
+}
+
+// The first damaged block whose header is in the range. `next` is where the search goes on: past a block, no header
+// can start.
+std::optional<Damage> find_damage(std::uintptr_t& next, std::uintptr_t end) noexcept {
+  while (next < end) {
+    next += sizeof(record::BlockHeader);
+    const Block block{reinterpret_cast<void*>(next)};
+    if (block.header().underflow_depth(next) == 8 || block.has_state(record::kFreed | record::kChanging) ||
+        !is_block_site(block.header().site()) || !backend::owns(round_down(next + block.size(), 16))) {
+      continue;
+    }
+    const std::optional<Damage> damage = guard_damage(block);
+    if (block.header().is_sealed(next)) next += record::footprint(block.size()) - sizeof(record::BlockHeader);
+    if (damage) return damage;
+  }
+  return std::nullopt;
+}
+
+std::optional<Damage> first_damage(ThreadState& thread) noexcept {
+  const Pause pause{&thread};
+  std::optional<Damage> damage;
+  if (!pause.is_complete()) return damage;
+  for_each_in_record<record::Span>([&](const record::Span& span) {
+    if (span.use != record::Span::Use::blocks || damage) return;
+    std::uintptr_t next = span.start;
+    sys::for_each_resident_run(span.start, span.end, [&](std::uintptr_t start, std::size_t size) {
+      next = std::max(next, start);
+      if (!damage) damage = find_damage(next, start + size);
+    });
+  });
+  // Marked while its owner cannot free it. The report comes after the pause, as it may end in the host's handler.
+  if (damage) damage->block.mark_reported();
+  return damage;
+}
+
+}  // namespace
+
+bool apply_debugging(ThreadState& thread, const stack::Caller& caller, std::size_t size) noexcept {
+  if (is_nested()) return true;
+  const std::uint64_t interval = settings().verify_interval;
+  if (interval != 0 && (shared::add(g_allocations, 1) + 1) % interval == 0) verify_all_blocks(thread, caller);
+  return !settings().fail_after || fits_before_failure(size, *settings().fail_after);
+}
+
+void verify_all_blocks(ThreadState& thread, const stack::Caller& caller) noexcept {
+  while (const std::optional<Damage> damage = can_pause() ? first_damage(thread) : std::nullopt) {
+    report_damage(thread, caller, *damage);
+  }
+}
+
+}  // namespace nmt::track

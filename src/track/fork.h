@@ -1,0 +1,14 @@
+// A forked child gets a record of its own, which starts as its parent's was at the fork.
+#pragma once
+
+namespace nmt::track {
+
+// For pthread_atfork, ahead of all other handlers.
+void before_fork() noexcept;
+void after_fork_in_parent() noexcept;
+void after_fork_in_child() noexcept;
+
+// For a child that finds out by itself, after _Fork or a bare clone.
+void adopt_unannounced_fork() noexcept;
+
+}  // namespace nmt::track

@@ -1,0 +1,52 @@
+// From the caller to the site: which stack asked, and in which category.
+#pragma once
+
+#include <optional>
+
+#include "track/thread_state.h"
+
+namespace nmt::track {
+
+// The category that this thread's code has asked for: zero, or its index plus one.
+inline constinit thread_local std::uint8_t t_scope = 0;
+
+class Scope {
+ public:
+  explicit Scope(record::Category category) noexcept { t_scope = value_of(category); }
+  ~Scope() { t_scope = outer_; }
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+
+  static std::uint8_t value_of(record::Category category) noexcept {
+    return static_cast<std::uint8_t>(record::index_of(category) + 1);
+  }
+
+ private:
+  std::uint8_t outer_ = t_scope;
+};
+
+void start_origins() noexcept;
+
+// The site of a block whose stack this thread has met before, or none.
+[[gnu::always_inline]] inline record::SiteId recall_site(const ThreadState& thread,
+                                                         const stack::Caller& caller) noexcept {
+  return record::SiteId{thread.memo.find(caller, thread.memo.key_of(caller, thread.place_mask, t_scope))};
+}
+
+// For when recall_site has no answer.
+record::SiteId find_block_site(ThreadState& thread, const stack::Caller& caller) noexcept;
+
+struct Origin {
+  record::Ref<record::Node> stack;
+  record::Category category;
+  bool is_default;  // neither a rule nor a scope chose the category
+};
+Origin find_origin(ThreadState& thread, const stack::Caller& caller) noexcept;
+
+// Walks the whole stack at any level, into thread.frames.
+void capture_stack(ThreadState& thread, const stack::Caller& caller) noexcept;
+
+// The loader has freed its record of a library.
+void forget_library(const void* loader_entry) noexcept;
+
+}  // namespace nmt::track
