@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/suggest.h"
+#include "options/options.h"
 #include "process/error.h"
 
 namespace nmt::cli {
@@ -29,6 +30,7 @@ record::Category category_named(const analysis::Profile& profile, std::string_vi
   if (const std::optional<record::Category> category = profile.find_category(name)) return *category;
   std::vector<std::string_view> names(profile.categories.size());
   std::ranges::transform(profile.categories, names.begin(), &analysis::Category::name);
+  names.push_back(options::kTotal);
   fail("process {} has no category {}{}; it has {}", profile.process.pid, name, did_you_mean(name, names),
        fmt::join(names, ", "));
 }

@@ -18,6 +18,12 @@ int kept_count;
 void* volatile sink;
 volatile int depth;
 
+// Keeps the compiler from dropping the allocation, and the call from becoming a jump.
+inline void* used(void* block) {
+  sink = block;
+  return block;
+}
+
 }  // namespace
 
 namespace shop {
@@ -49,17 +55,17 @@ FRAME void drop_blocks(int count) {
 }
 
 FRAME void churn(int count) {
-  for (int i = 0; i < count; ++i) free(sink = malloc(10));
+  for (int i = 0; i < count; ++i) free(used(malloc(10)));
 }
 
-FRAME void spike(int mebibytes) { free(sink = malloc(static_cast<size_t>(mebibytes) << 20)); }
+FRAME void spike(int mebibytes) { free(used(malloc(static_cast<size_t>(mebibytes) << 20))); }
 
 FRAME void map_pages(int count) {
   sink = mmap(nullptr, count * size_t{65536}, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 FRAME void overflow(int size) {
-  char* block = static_cast<char*>(sink = malloc(size));
+  char* block = static_cast<char*>(used(malloc(size)));
   static_cast<volatile char*>(block)[size] = 'x';
   free(block);
 }
@@ -77,7 +83,7 @@ FRAME void branch(int levels) {
 }
 
 FRAME void descend(int levels) {
-  levels == 0 ? void(sink = malloc(77)) : descend(levels - 1);
+  levels == 0 ? void(used(malloc(77))) : descend(levels - 1);
   depth = levels;
 }
 }
