@@ -1,19 +1,18 @@
 // What every file of exported functions needs.
 #pragma once
 
-#include <dlfcn.h>
-
 #include "base/shared.h"
+#include "stack/exports.h"
 
 #define NMT_EXPORT extern "C" [[gnu::visibility("default")]]
 
 namespace nmt::preload {
 
-// The function that ours stands in front of. Looked up at first use, which may allocate.
+// The function that ours stands in front of. Null if there is none.
 template <auto Ours>
-decltype(Ours) next(const char* name) noexcept {
+decltype(Ours) next(std::string_view name) noexcept {
   static void* found = nullptr;
-  if (shared::load(found) == nullptr) shared::store(found, dlsym(RTLD_NEXT, name));
+  if (shared::load(found) == nullptr) shared::store(found, stack::next_export(name));
   return reinterpret_cast<decltype(Ours)>(shared::load(found));
 }
 #define NMT_NEXT(function) (::nmt::preload::next<&function>(#function))

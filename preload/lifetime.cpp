@@ -23,22 +23,6 @@ void watch_forks() noexcept {
   NMT_NEXT(__register_atfork)(track::before_fork, track::after_fork_in_parent, track::after_fork_in_child, nullptr);
 }
 
-void note_own_malloc() noexcept {
-  Dl_info found{};
-  Dl_info ours{};
-  void* symbol = nullptr;
-  // A program that only takes malloc's address has a stub of that name, which is undefined.
-  if (dladdr1(reinterpret_cast<void*>(&malloc), &found, &symbol, RTLD_DL_SYMENT) == 0 || symbol == nullptr ||
-      static_cast<const Elf64_Sym*>(symbol)->st_shndx == SHN_UNDEF) {
-    return;
-  }
-  if (dladdr(reinterpret_cast<void*>(&watch_forks), &ours) == 0 || found.dli_fbase == ours.dli_fbase) return;
-  nmt::FixedText<511> words;
-  words << found.dli_fname
-        << " has its own malloc, so its blocks are not seen, only the mappings that it makes through libc";
-  track::add_blind_spot(words.view());
-}
-
 void at_exit(int status, void* /*argument*/) {
   track::check_before_exit(NMT_CALLER);
   track::finish(status);
@@ -50,7 +34,6 @@ void at_exit(int status, void* /*argument*/) {
   track::start_from_environment();
   watch_forks();
   on_exit(at_exit, nullptr);
-  note_own_malloc();
   if (const std::string_view owner = track::record_owner(); !owner.empty()) {
     setenv(nmt::options::kOwnerVariable, owner.data(), 1);
   }

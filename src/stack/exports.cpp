@@ -5,33 +5,89 @@
 namespace nmt::stack {
 namespace {
 
-// The exported symbols come last in the table, and only the hash table knows where they end.
-std::span<Elf64_Sym> hashed_symbols(Elf64_Sym* symbols, const std::uint32_t* hash_table) noexcept {
-  const std::uint32_t bucket_count = hash_table[0];
-  const std::uint32_t first = hash_table[1];
-  const std::uint32_t* const buckets = hash_table + 4 + std::size_t{hash_table[2]} * 2;
-  const std::uint32_t* const chains = buckets + bucket_count;
-  std::uint32_t last = bucket_count != 0 ? *std::max_element(buckets, chains) : 0;
-  if (last < first) return {};
-  while ((chains[last - first] & 1) == 0) ++last;
-  return {symbols + first, symbols + last + 1};
+constexpr Elf64_Versym kOlderVersion = 0x8000;
+
+template <class T>
+T* dynamic_table(const link_map& module, Elf64_Sxword tag) noexcept {
+  for (const Elf64_Dyn* entry = module.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+    // The loader makes only some of these absolute, and only where the section is writable.
+    const std::uintptr_t value = entry->d_un.d_ptr;
+    if (entry->d_tag == tag) return reinterpret_cast<T*>(value >= module.l_addr ? value : value + module.l_addr);
+  }
+  return nullptr;
 }
+
+// The exported symbols come last in their table, sorted by bucket.
+struct HashTable {
+  std::span<const std::uint32_t> buckets;
+  std::uint32_t first_symbol = 0;
+
+  explicit HashTable(const link_map& module) noexcept {
+    const auto* const words = dynamic_table<const std::uint32_t>(module, DT_GNU_HASH);
+    if (words == nullptr) return;
+    buckets = {words + 4 + std::size_t{words[2]} * 2, words[0]};
+    first_symbol = words[1];
+  }
+  bool ends_bucket(std::uint32_t symbol) const noexcept {
+    return (buckets.data()[buckets.size() + symbol - first_symbol] & 1) != 0;
+  }
+};
 
 }  // namespace
 
 Exports exports_of(const Module& module) noexcept {
-  const auto address_of = [&](Elf64_Sxword tag) -> std::uintptr_t {
-    for (const Elf64_Dyn* entry = module.loader_entry->l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
-      // The loader makes these absolute only where the section is writable.
-      const std::uintptr_t value = entry->d_un.d_ptr;
-      if (entry->d_tag == tag) return module.extent.contains(value) ? value : value + module.bias();
-    }
-    return 0;
-  };
-  const auto* const hash_table = reinterpret_cast<const std::uint32_t*>(address_of(DT_GNU_HASH));
-  if (hash_table == nullptr) return {};
-  return {hashed_symbols(reinterpret_cast<Elf64_Sym*>(address_of(DT_SYMTAB)), hash_table),
-          reinterpret_cast<const char*>(address_of(DT_STRTAB))};
+  const link_map& entry = *module.loader_entry;
+  const HashTable table{entry};
+  std::uint32_t last = table.buckets.empty() ? 0 : std::ranges::max(table.buckets);
+  if (last == 0) return {};
+  while (!table.ends_bucket(last)) ++last;
+  auto* const symbols = dynamic_table<Elf64_Sym>(entry, DT_SYMTAB);
+  return {{symbols + table.first_symbol, symbols + last + 1}, dynamic_table<const char>(entry, DT_STRTAB)};
+}
+
+Elf64_Sym* find_export(const link_map& module, std::string_view name) noexcept {
+  const HashTable table{module};
+  if (table.buckets.empty()) return nullptr;
+  std::uint32_t hash = 5381;
+  for (const unsigned char character : name) hash = hash * 33 + character;
+  auto* const symbols = dynamic_table<Elf64_Sym>(module, DT_SYMTAB);
+  const auto* const names = dynamic_table<const char>(module, DT_STRTAB);
+  const auto* const versions = dynamic_table<const Elf64_Versym>(module, DT_VERSYM);
+  for (std::uint32_t index = table.buckets[hash % table.buckets.size()]; index != 0; ++index) {
+    // A program that only takes a function's address has a stub of that name, which is undefined.
+    const bool is_current =
+        symbols[index].st_shndx != SHN_UNDEF && (versions == nullptr || (versions[index] & kOlderVersion) == 0);
+    // No libc call: a sanitizer that intercepts it may not be ready yet.
+    const char* const candidate = names + symbols[index].st_name;
+    const auto differ = std::mismatch(name.begin(), name.end(), candidate);
+    if (is_current && differ.first == name.end() && *differ.second == '\0') return &symbols[index];
+    if (table.ends_bucket(index)) break;
+  }
+  return nullptr;
+}
+
+void* address_of_export(const link_map& module, std::string_view name) noexcept {
+  const Elf64_Sym* const symbol = find_export(module, name);
+  return symbol != nullptr ? reinterpret_cast<void*>(module.l_addr + symbol->st_value) : nullptr;
+}
+
+const link_map* first_to_export(const link_map* first, std::string_view name) noexcept {
+  for (const link_map* module = first; module != nullptr; module = module->l_next) {
+    if (find_export(*module, name) != nullptr) return module;
+    if (find_export(*module, "gnu_get_libc_version") != nullptr) break;
+  }
+  return nullptr;
+}
+
+const link_map& own_loader_entry() noexcept {
+  const link_map* module = _r_debug.r_map;
+  while (module->l_ld != _DYNAMIC) module = module->l_next;
+  return *module;
+}
+
+void* next_export(std::string_view name) noexcept {
+  const link_map* const module = first_to_export(own_loader_entry().l_next, name);
+  return module != nullptr ? address_of_export(*module, name) : nullptr;
 }
 
 }  // namespace nmt::stack

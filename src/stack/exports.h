@@ -1,7 +1,8 @@
-// A loaded module's dynamic symbols, from its memory. dlsym and dladdr would take the loader's lock.
+// A loaded module's dynamic symbols, from its memory. dlsym and dladdr would take the loader's lock, and may allocate.
 #pragma once
 
 #include <span>
+#include <string_view>
 
 #include "stack/modules.h"
 
@@ -12,7 +13,20 @@ struct Exports {
   const char* names;
 };
 
-// Empty for a module without a GNU hash table.
+// None of these find anything in a module without a GNU hash table.
 Exports exports_of(const Module& module) noexcept;
+
+// The default version of a symbol that the module defines, or null.
+Elf64_Sym* find_export(const link_map& module, std::string_view name) noexcept;
+void* address_of_export(const link_map& module, std::string_view name) noexcept;
+
+// The first module to define a name, in the loader's order from `first` up to libc, or null. Those modules were all
+// loaded with the program, so they never go.
+const link_map* first_to_export(const link_map* first, std::string_view name) noexcept;
+
+const link_map& own_loader_entry() noexcept;
+
+// What the name would mean without this library, if the program does not define it.
+void* next_export(std::string_view name) noexcept;
 
 }  // namespace nmt::stack

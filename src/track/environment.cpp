@@ -40,8 +40,8 @@ std::uint64_t start_ticks() noexcept {
 }
 
 stack::Bounds main_stack() noexcept {
-  rlimit limit{};
-  sys::call(SYS_prlimit64, 0, RLIMIT_STACK, 0, &limit);
+  static rlimit limit{};
+  if (limit.rlim_cur == 0) sys::call(SYS_prlimit64, 0, RLIMIT_STACK, 0, &limit);
   // The kernel keeps other mappings this far from the stack, whatever the limit.
   constexpr std::uint64_t kSureGap = std::uint64_t{128} << 20;
   const auto high = reinterpret_cast<std::uintptr_t>(__libc_stack_end);

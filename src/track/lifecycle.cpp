@@ -13,6 +13,7 @@
 #include "track/environment.h"
 #include "track/gate.h"
 #include "track/origin.h"
+#include "track/other_heaps.h"
 #include "track/quarantine.h"
 #include "track/record_file.h"
 #include "track/thread_stacks.h"
@@ -125,17 +126,28 @@ void start_parts(std::string_view options) noexcept {
   if (!start_gate(is_debugging() || has_quarantine())) refuse_to_start("cannot start", "out of memory");
 }
 
-}  // namespace
-
-void start(std::string_view options) noexcept {
+template <class Steps>
+void start_once(Steps steps) noexcept {
   const Exclusive exclusive{g_start_lock};
   if (g_started) return;
   if (!stack::start_side_stack()) refuse_to_start("cannot start", "out of memory");
-  stack::on_side_stack([&] { start_parts(options); });
+  stack::on_side_stack(steps);
   shared::store(g_started, true);
 }
 
-void start_from_environment() noexcept { start(environment::variable(options::kOptionsVariable)); }
+}  // namespace
+
+void start(std::string_view options) noexcept {
+  start_once([&] { start_parts(options); });
+}
+
+void start_from_environment() noexcept {
+  start_once([] {
+    start_parts(environment::variable(options::kOptionsVariable));
+    meet_other_heaps();
+  });
+}
+
 bool has_started() noexcept { return shared::load(g_started); }
 std::string_view record_owner() noexcept { return g_record_owner; }
 
