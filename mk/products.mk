@@ -5,6 +5,8 @@ LIBNMT := $(BUILD)/lib/libnmt.so
 TRACKER_OBJECTS := $(call objects,src/base src/options src/record src/stack src/track) $(EMBEDDED)
 COMMAND_OBJECTS := $(call objects,src/process src/symbols src/analysis src/render src/heap)
 COMMAND_LIBS := -ldw -lelf -lfmt -lncursesw -ltinfo -lz -pthread
+# The tracker's demangler, which never allocates, is only in the static part of the C++ library.
+COMMAND_LIBS += -lstdc++ -lsupc++
 
 # An archive, so that the command and each test suite take only the parts that they use.
 PARTS := $(BUILD)/parts.a
