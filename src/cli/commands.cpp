@@ -14,15 +14,24 @@ Command root_command() {
       .subcommands =
           {
               // Tracking and reading
-              run_command(), ls_command(), report_command(), sites_command(), snapshot_command(), diff_command(),
+              run_command(),
+              ls_command(),
+              report_command(),
+              sites_command(),
+              snapshot_command(),
+              diff_command(),
               limit_command(),
 
               // Explaining
-              why_command(), top_command(), export_command(), serve_command(),
+              why_command(),
+              top_command(),
+              export_command(),
+              serve_command(),
 
               // Scanning
 
               // Simulating
+              heap_command(),
           },
   };
 }

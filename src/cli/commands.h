@@ -23,5 +23,8 @@ Command serve_command();
 // Scanning
 
 // Simulating
+Command heap_command();
+Command heap_run_command();
+Command heap_example_command();
 
 }  // namespace nmt::cli
