@@ -32,13 +32,20 @@ std::byte* ParallelCollector::allocate(std::size_t size) {
   return memory;
 }
 
+std::byte* ParallelCollector::allocate_in_old(std::size_t size) {
+  std::byte* const memory = heap_.old().allocate_or_expand(size);
+  // HotSpot 8 samples words here, and later adds them to bytes.
+  if (memory != nullptr) pretenured_.sample(size / sizeof(std::uint64_t));
+  return memory;
+}
+
 std::byte* ParallelCollector::allocate_without_collecting(std::size_t size) {
   if (std::byte* memory = heap_.eden().allocate(size)) return memory;
   if (belongs_in_eden(size)) {
     if (detours_left_ == 0) return nullptr;
     --detours_left_;
   }
-  return heap_.old().allocate_or_expand(size);
+  return allocate_in_old(size);
 }
 
 std::byte* ParallelCollector::allocate_after_collecting(std::size_t size) {
@@ -53,11 +60,11 @@ std::byte* ParallelCollector::allocate_after_collecting(std::size_t size) {
     return memory;
   }
   if (detours_left_ == 0 && belongs_in_eden(size)) detours_left_ = kDetours;
-  if (std::byte* memory = heap_.old().allocate_or_expand(size)) return memory;
+  if (std::byte* memory = allocate_in_old(size)) return memory;
 
   collect({Cause::allocation_failure, reason::last_try(size), true});
   std::byte* const memory = heap_.eden().allocate(size);
-  return memory != nullptr ? memory : heap_.old().allocate_or_expand(size);
+  return memory != nullptr ? memory : allocate_in_old(size);
 }
 
 void ParallelCollector::collect(const Request& request) {
@@ -74,7 +81,7 @@ std::string ParallelCollector::try_young(Cause cause) {
   YoungPart young = collect_young(CopyStyle::buffered);
   promotion_failed_ = young.scavenge.failed();
   if (!promotion_failed_) {
-    promoted_.sample(young.promoted());
+    promoted_.sample(young.promoted() + pretenured_.padded());
     if (adaptive_ && cause != Cause::system_gc) {
       young.tenuring_threshold = tenuring_threshold_ = adaptive_->after_young(young);
       young.after = host_.occupancy();

@@ -17,6 +17,7 @@ class ParallelCollector final : public Collector {
 
  private:
   bool belongs_in_eden(std::size_t size) { return size < heap_.eden().capacity() / 2; }
+  std::byte* allocate_in_old(std::size_t size);
   std::byte* allocate_without_collecting(std::size_t size);
   std::byte* allocate_after_collecting(std::size_t size);
 
@@ -26,6 +27,7 @@ class ParallelCollector final : public Collector {
   SlideRules regional_slide(bool must_compact);
 
   PaddedAverage promoted_{10};
+  PaddedAverage pretenured_{10};
   std::optional<AdaptiveSizing> adaptive_;
   bool promotion_failed_ = false;
   std::size_t last_maximum_compaction_ = 0;

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t kRefillsPerCollection = 50;
 constexpr std::size_t kRefillWasteFraction = 64;
 constexpr std::size_t kWasteIncrement = 32;
-constexpr std::size_t kPrefetchReserve = 576;
+constexpr std::size_t kFillerReserve = 16;
 constexpr std::size_t kSmallestTlab = 2 * kKiB;
 
 constexpr std::size_t kZeroingStep = 16 * kKiB;
@@ -26,9 +26,9 @@ bool Tlab::refill(Space& eden, std::size_t size) {
   const std::size_t desired =
       std::max<std::size_t>(round_down(eden.capacity() / kRefillsPerCollection, kObjectAlignment), kSmallestTlab);
   const std::size_t taken = std::min(eden.free(), desired + size);
-  if (taken < size + kPrefetchReserve) return false;
+  if (taken < size + kFillerReserve) return false;
   top_ = zeroed_ = eden.allocate(taken);
-  end_ = top_ + taken - kPrefetchReserve;
+  end_ = top_ + taken - kFillerReserve;
   waste_limit_ = desired / kRefillWasteFraction;
   return true;
 }
