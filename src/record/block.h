@@ -21,7 +21,7 @@ inline constexpr std::uint64_t kTailGuard = 0xf6f5fdfcfbf8f7fa;
 // Bits of a header's state. A plain live block has none.
 enum BlockState : std::uint8_t {
   kAligned = 1,   // the 8 bytes before the header hold the distance from the payload back to the start of the memory
-  kWatched = 2,   // the loader's record of a library: its free means that the library is gone
+  kWatched = 2,   // a record of some code, such as the loader's of a library: its free means that the code is gone
   kReported = 4,  // damaged, and the host was told so already
   kChanging = 8,  // in the middle of a realloc; its tail guard means nothing yet
   kFreed = 0x80,

@@ -6,6 +6,7 @@
 #include "track/gate.h"
 #include "track/history.h"
 #include "track/limit_report.h"
+#include "track/runtime.h"
 
 namespace nmt::track {
 namespace {
@@ -117,6 +118,13 @@ Verdict try_claim(ThreadState& thread, Claim claim, const Account* waived = null
   return {Verdict::Fit::yes};
 }
 
+// Whether a runtime wants to make room and ask again, where that could help.
+bool is_put_off(Category category, const Verdict& verdict) noexcept {
+  const record::Ceiling ceiling = shared::load(verdict.passed->ceiling);
+  return runtime() != nullptr && ceiling.action != Action::warn &&
+         verdict.asked <= static_cast<std::int64_t>(ceiling.bytes) && runtime()->will_ask_again(category);
+}
+
 }  // namespace
 
 bool ask_if_room(ThreadState& thread, Claim claim) noexcept {
@@ -133,6 +141,7 @@ bool ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept
       verdict = try_claim(thread, claim, waived);
     }
     if (verdict.fit == Verdict::Fit::yes) return true;
+    if (is_put_off(claim.category, verdict)) return false;
     if (!pass_ceiling(thread, caller, *verdict.passed, verdict.held, verdict.asked)) return false;
     waived = verdict.passed;
   }

@@ -71,6 +71,10 @@ bool matches_function(std::string_view glob, std::string_view name) noexcept {
   return matches(glob, bare);
 }
 
+std::uint8_t mark_of(const options::CategoryRule& rule) noexcept {
+  return static_cast<std::uint8_t>(record::index_of(*category_named(rule.category)) + 1);
+}
+
 std::uint8_t mark_by_rules(stack::Module& module, std::uint64_t address) noexcept {
   std::optional<stack::FunctionName> function;
   for (const options::CategoryRule& rule : settings().rules) {
@@ -78,7 +82,7 @@ std::uint8_t mark_by_rules(stack::Module& module, std::uint64_t address) noexcep
     if (by_function && !function) stack::append_demangled(function.emplace(), stack::symbol_at(module, address));
     if (by_function ? !function->empty() && matches_function(rule.glob, function->view())
                     : matches(rule.glob, module.file_name()) || matches(rule.glob, module.path)) {
-      return static_cast<std::uint8_t>(record::index_of(*category_named(rule.category)) + 1);
+      return mark_of(rule);
     }
   }
   return 0;
@@ -123,6 +127,13 @@ std::uint8_t mark_frame(stack::Module& module, std::uint64_t address) noexcept {
   if (module.role == stack::Role::tracker) return 0;
   const bool keeps = module.role == stack::Role::libc && keeps_its_memory(module, address);
   return mark_by_rules(module, address) | (keeps ? kKeepsItsMemory : 0);
+}
+
+std::uint8_t mark_function(std::string_view name) noexcept {
+  for (const options::CategoryRule& rule : settings().rules) {
+    if (rule.subject == options::CategoryRule::Subject::function && matches(rule.glob, name)) return mark_of(rule);
+  }
+  return 0;
 }
 
 std::optional<Category> category_by_rule(const stack::Frame& frame) noexcept {

@@ -18,6 +18,9 @@ std::string_view name_of(record::Category category) noexcept;
 // For stack::Observer: what the user's rules and the built-in ones say about one return address.
 std::uint8_t mark_frame(stack::Module& module, std::uint64_t address) noexcept;
 
+// The same for a frame that a Runtime has named. Call on the side stack.
+std::uint8_t mark_function(std::string_view name) noexcept;
+
 // The category that a user's rule gives to this frame.
 std::optional<record::Category> category_by_rule(const stack::Frame& frame) noexcept;
 

@@ -5,6 +5,7 @@
 #include "track/history.h"
 #include "track/origin.h"
 #include "track/regions.h"
+#include "track/runtime.h"
 
 namespace nmt::track {
 namespace {
@@ -60,7 +61,7 @@ long call_mmap(const MapRequest& request) noexcept {
 // The call itself can take long, with MAP_POPULATE, and replaces nothing: so it runs without the lock.
 long map_anywhere(ThreadState& thread, const stack::Caller& caller, const MapRequest& request,
                   const Origin& origin) noexcept {
-  const std::uint32_t flags = flags_of(request);
+  const std::uint32_t flags = flags_of(request) | origin.region_flags;
   const bool commits = regions::is_commitment(flags, request.protection);
   const std::int64_t bytes = commits ? Range::of(nullptr, request.size).size() : 0;
   if (!ask(thread, caller, {origin.category, bytes, bytes})) return -ENOMEM;
@@ -88,7 +89,7 @@ long map_over(ThreadState& thread, const stack::Caller& caller, const MapRequest
     is_in_stack = under != nullptr && regions::is_thread_stack(*under) && range.overlap(*under) == range.size();
     const bool inherits = under != nullptr && origin.is_default && !regions::is_thread_stack(*under);
     category = inherits ? regions::site_of(*under).category : origin.category;
-    flags = own_flags | (inherits ? under->flags & Region::kClassSpace : 0);
+    flags = own_flags | (inherits ? under->flags & (Region::kClassSpace | Region::kAlias) : 0);
     const std::int64_t bytes = !is_in_stack && regions::is_commitment(flags, request.protection) ? range.size() : 0;
     Claim needed{category, bytes, bytes};
     credit(needed, range);
@@ -110,9 +111,12 @@ long map(stack::Caller caller, const MapRequest& request) noexcept {
   const Visit visit;
   ThreadState& thread = visit.thread();
   look_at_clock(thread);
-  const Origin origin = find_origin(thread, caller);
-  return (request.flags & MAP_FIXED) != 0 ? map_over(thread, caller, request, origin)
-                                          : map_anywhere(thread, caller, request, origin);
+  Origin origin = find_origin(thread, caller, record::Source::mapping);
+  if (runtime() != nullptr) runtime()->place_mapping(thread, request, origin);
+  const long start = (request.flags & MAP_FIXED) != 0 ? map_over(thread, caller, request, origin)
+                                                      : map_anywhere(thread, caller, request, origin);
+  if (runtime() != nullptr && !sys::failed(start)) runtime()->on_mapped(request, start);
+  return start;
 }
 
 long unmap(void* start, std::size_t size) noexcept {
@@ -128,7 +132,7 @@ long remap(stack::Caller caller, void* start, std::size_t old_size, std::size_t 
   const Visit visit;
   ThreadState& thread = visit.thread();
   look_at_clock(thread);
-  const Origin origin = find_origin(thread, caller);
+  const Origin origin = find_origin(thread, caller, record::Source::mapping);
   const Range old_range = Range::of(start, (flags & kDontUnmap) != 0 ? 0 : old_size);
   Region old{};
   Category category = origin.category;

@@ -6,6 +6,7 @@
 #include "track/categories.h"
 #include "track/history.h"
 #include "track/lifecycle.h"
+#include "track/runtime.h"
 
 namespace nmt::track {
 namespace {
@@ -21,6 +22,7 @@ bool keeps_stacks() noexcept { return settings().level == record::Level::detail;
 void publish_module(stack::Module& module) noexcept {
   // Every way of unloading a library ends in the loader's free of this entry, libc's own dlclose calls too.
   if (const auto block = Block::find(module.loader_entry)) block->add_state(record::kWatched);
+  if (g_recognise_runtime != nullptr) g_recognise_runtime(module);
 
   auto* entry = static_cast<record::Module*>(module.observer_data);
   if (entry == nullptr) {
@@ -43,10 +45,14 @@ record::Frame record_frame(const stack::Frame& frame) noexcept {
   return record::make_frame(ModuleId{frame.module != nullptr ? frame.module->id : std::uint16_t{0}}, frame.address);
 }
 
-std::span<const stack::Frame> walk(ThreadState& thread, const stack::Caller& caller,
-                                   stack::Walker::Continue go_on) noexcept {
-  stack::Walker{caller, t_own_stack, thread.trace}.walk(go_on);
-  return thread.trace.frames;
+// Fills thread.trace. Returns the category that a Runtime gives to the stack.
+std::optional<Category> walk(ThreadState& thread, const stack::Caller& caller, stack::Walker::Continue go_on,
+                             record::Source source) noexcept {
+  if (runtime() == nullptr) stack::Walker{caller, t_own_stack, thread.trace}.walk(go_on);
+  // That walk may be the one that came upon the runtime.
+  if (runtime() == nullptr) return std::nullopt;
+  stack::Walker walker{caller, t_own_stack, thread.trace};
+  return runtime()->walk(walker, thread.trace, source);
 }
 
 void keep_all_frames(ThreadState& thread) noexcept {
@@ -58,7 +64,8 @@ void keep_all_frames(ThreadState& thread) noexcept {
 void keep_calling_library(ThreadState& thread) noexcept {
   thread.frames.truncate(0);
   const auto* const caller = std::ranges::find_if_not(thread.trace.frames, is_runtime);
-  if (caller != thread.trace.frames.end() && caller->module != nullptr) {
+  if (caller != thread.trace.frames.end() && caller->module != nullptr &&
+      ModuleId{caller->module->id} != ModuleId::label) {
     thread.frames.push(record::make_frame(ModuleId{caller->module->id}, 0));
   }
 }
@@ -88,20 +95,25 @@ void start_origins() noexcept {
   stack::module_at(reinterpret_cast<std::uintptr_t>(_r_debug.r_map->l_ld));
 }
 
-Origin find_origin(ThreadState& thread, const stack::Caller& caller) noexcept {
+Origin find_origin(ThreadState& thread, const stack::Caller& caller, record::Source source) noexcept {
   // What libc allocates for our own rare work cannot be walked: that work holds the walker's lock.
   if (stack::is_on_side_stack()) {
     thread.trace.reads.spoil();
     return {{}, Category::internal, false};
   }
-  const std::span<const stack::Frame> frames = walk(thread, caller, how_far());
+  const std::optional<Category> known = walk(thread, caller, how_far(), source);
+  const std::span<const stack::Frame> frames = thread.trace.frames;
   if (keeps_stacks()) {
     keep_all_frames(thread);
   } else {
     keep_calling_library(thread);
   }
   const std::optional<Category> chosen = chosen_category(frames);
-  return {thread.path.find_or_add(thread.frames), chosen ? *chosen : built_in_category(frames), !chosen};
+  return {thread.path.find_or_add(thread.frames),
+          chosen  ? *chosen
+          : known ? *known
+                  : built_in_category(frames),
+          !chosen};
 }
 
 SiteId find_block_site(ThreadState& thread, const stack::Caller& caller) noexcept {
@@ -111,7 +123,7 @@ SiteId find_block_site(ThreadState& thread, const stack::Caller& caller) noexcep
   if (thread.place_mask != kEveryPlace) {
     if (const stack::Memo::Answer known = memo.find(caller, here)) return SiteId{known};
   }
-  const Origin origin = find_origin(thread, caller);
+  const Origin origin = find_origin(thread, caller, record::Source::malloc);
   const SiteId site = site_for(origin.stack, origin.category, record::Source::malloc);
   if (const stack::Reads& reads = thread.trace.reads; reads.repeatable()) {
     const stack::Memo::Key key = reads.relative() ? memo.key_of(caller, thread.place_mask, t_scope) : here;
@@ -123,12 +135,13 @@ SiteId find_block_site(ThreadState& thread, const stack::Caller& caller) noexcep
 }
 
 void capture_stack(ThreadState& thread, const stack::Caller& caller) noexcept {
-  walk(thread, caller, nullptr);
+  walk(thread, caller, nullptr, record::Source::none);
   keep_all_frames(thread);
 }
 
 void forget_library(const void* loader_entry) noexcept {
   stack::forget_module(loader_entry);
+  if (runtime() != nullptr) runtime()->on_watched_free();
   for (ThreadState* thread = newest_thread_state(); thread != nullptr; thread = thread->older)
     thread->memo.invalidate();
 }

@@ -39,14 +39,15 @@ record::SiteId find_block_site(ThreadState& thread, const stack::Caller& caller)
 struct Origin {
   record::Ref<record::Node> stack;
   record::Category category;
-  bool is_default;  // neither a rule nor a scope chose the category
+  bool is_default;                 // neither a rule nor a scope chose the category
+  std::uint32_t region_flags = 0;  // what a Runtime knows about a mapping
 };
-Origin find_origin(ThreadState& thread, const stack::Caller& caller) noexcept;
+Origin find_origin(ThreadState& thread, const stack::Caller& caller, record::Source source) noexcept;
 
 // Walks the whole stack at any level, into thread.frames.
 void capture_stack(ThreadState& thread, const stack::Caller& caller) noexcept;
 
-// The loader has freed its record of a library.
+// A watched block is being freed: the loader's record of a library, or a Runtime's of some code.
 void forget_library(const void* loader_entry) noexcept;
 
 }  // namespace nmt::track

@@ -107,7 +107,7 @@ bool hold_in_quarantine(ThreadState& thread, const stack::Caller& caller, Block 
   if (budget == 0 || is_nested() || block.size() > std::max<std::uint64_t>(budget, 64 << 20)) return false;
   std::fill_n(static_cast<std::byte*>(block.payload()), block.size(), kPoison);
   const Held held{block.payload(), block.header(), block.memory(), block.memory_size(),
-                  find_origin(thread, caller).stack};
+                  find_origin(thread, caller, record::Source::none).stack};
   if (!with_queue([&] { return g_queue.push(held); })) return false;
   release_over(budget, thread, caller);
   return true;

@@ -117,7 +117,8 @@ bool reserve_stack(const stack::Caller& caller, Birth& birth) noexcept {
   ThreadState& thread = visit.thread();
   look_at_clock(thread);
   if (birth.own_stack_end != 0) return true;
-  birth.site = site_for(find_origin(thread, caller).stack, Category::thread, record::Source::thread_stack);
+  birth.site = site_for(find_origin(thread, caller, record::Source::thread_stack).stack, Category::thread,
+                        record::Source::thread_stack);
   const auto size = static_cast<std::int64_t>(birth.size);
   record::Account& account = account_of(Category::thread);
   for (std::int64_t held = shared::load(g_reserved_for_stacks);;) {
