@@ -26,7 +26,8 @@ struct Runtime {
 };
 
 // Sees each module that a stack passes through, on the side stack, and may set g_runtime.
-inline constinit void (*g_recognise_runtime)(stack::Module&) noexcept = nullptr;
+using RecogniseRuntime = void (*)(stack::Module&) noexcept;
+inline constinit RecogniseRuntime g_recognise_runtime = nullptr;
 inline constinit const Runtime* g_runtime = nullptr;
 
 inline const Runtime* runtime() noexcept { return shared::load(g_runtime); }
