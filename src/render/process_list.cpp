@@ -19,7 +19,7 @@ void print_process_list(const Terminal& terminal, const analysis::Listing& listi
     table.add({std::to_string(entry.pid()), std::string{name_of(process.state)}, bytes_text(entry.total.bytes()),
                bytes_text(entry.total.peak_bytes),
                fmt::format("{:%b %d %H:%M}", fmt::localtime(process.started_unix_ms / 1000)),
-               shorten(printable(process.command()), 2 * kSummaryWidth)},
+               command_text(process, terminal.no_wider_than(2 * kSummaryWidth).room(50))},
               process.state == analysis::State::killed ? Style::warning : Style::plain);
   }
   table.print(terminal);

@@ -4,6 +4,7 @@
 
 #include "analysis/ranking.h"
 #include "options/options.h"
+#include "process/files.h"
 #include "record/location.h"
 #include "render/text.h"
 
@@ -17,13 +18,20 @@ std::string fate_text(const analysis::Process& process) {
   return std::string{name_of(process.state)};
 }
 
+std::string command_text(const analysis::Process& process, std::size_t width) {
+  std::string text = process.command();
+  // The program's directory tells the least, so it is the first to go.
+  if (text.size() > width) text.erase(0, process.arguments.front().rfind('/') + 1);
+  return shorten(printable(text), width);
+}
+
 void print_process_line(const Terminal& terminal, const analysis::Profile& profile, std::string_view lead) {
   const analysis::Process& process = profile.process;
   const std::string fate =
       profile.is_snapshot ? "as it was after " + duration_text(process.age_ms) : fate_text(process);
   const std::string rest = fmt::format("pid {}, {}", profile.live_pid.value_or(process.pid), fate);
   const std::size_t room = terminal.no_wider_than(kSummaryWidth).room(lead.size() + rest.size() + 2);
-  terminal.line("{}{}  {}", lead, terminal.paint(Style::bold, shorten(printable(process.command()), room)),
+  terminal.line("{}{}  {}", lead, terminal.paint(Style::bold, command_text(process, room)),
                 terminal.paint(process.state == analysis::State::killed ? Style::bad : Style::dim, rest));
 }
 
@@ -52,7 +60,10 @@ std::string target_word(const analysis::Profile& profile) {
   const std::string& path = profile.target.path;
   const bool is_listed =
       path.starts_with(record::kDirectoryPrefix) && path.ends_with(fmt::format("/{}.nmt", profile.process.pid));
-  return is_listed ? std::to_string(profile.process.pid) : printable(shell_word(path));
+  if (is_listed) return std::to_string(profile.process.pid);
+  const std::string here = process::real_path(".").value_or(".") + '/';
+  const bool is_below_here = path.starts_with(here) && std::isalpha(static_cast<unsigned char>(path[here.size()])) != 0;
+  return printable(shell_word(path.substr(is_below_here ? here.size() : 0)));
 }
 
 void print_next_step(const Terminal& terminal, std::string_view command, std::string_view purpose) {

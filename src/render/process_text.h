@@ -12,6 +12,9 @@ namespace nmt::render {
 // "running for 3 min 2 s", "exited with status 1 after 0.25 s", "killed by SIGKILL after 12.0 s"
 std::string fate_text(const analysis::Process& process);
 
+// Printable, in at most `width` columns.
+std::string command_text(const analysis::Process& process, std::size_t width);
+
 // One line: the command, the pid, and its fate.
 void print_process_line(const Terminal& terminal, const analysis::Profile& profile, std::string_view lead = {});
 

@@ -23,25 +23,29 @@ const Profile* subject_of(const RunOutcome& outcome) {
   return child_is_larger ? &*outcome.largest_child : command;
 }
 
-void print_children(const Terminal& terminal, const RunOutcome& outcome) {
-  if (outcome.notable_children.empty()) return;
-  using Align = Table::Align;
-  const std::string title =
-      outcome.children == 1 ? "its child" : fmt::format("largest of {} children", outcome.children);
-  Table table{{{"peak"}, {"pid"}, {"", Align::left}, {title, Align::left}}};
+// A child matters if it was killed, or held at least a tenth of what the subject did.
+void print_children(const Terminal& terminal, const RunOutcome& outcome, const Profile& subject) {
+  if (!outcome.largest_child) return;
+  const std::string all = outcome.children == 1 ? "1 child" : fmt::format("{} children", outcome.children);
+  Table table{{{"peak"}, {"pid"}, {"", Table::Align::left}, {"of " + all, Table::Align::left}}};
+  const Terminal narrow = terminal.no_wider_than(kSummaryWidth);
   for (const analysis::Overview& child : outcome.notable_children) {
     const bool killed = child.process.state == analysis::State::killed;
+    if (!killed && child.total.peak_bytes < subject.total.peak_bytes / 10) continue;
     table.add({bytes_text(child.total.peak_bytes), std::to_string(child.pid()), killed ? "killed" : "",
-               shorten(printable(child.process.command()), kSummaryWidth)},
+               command_text(child.process, narrow.room(24))},
               killed ? Style::warning : Style::plain);
   }
-  table.print(terminal.no_wider_than(kSummaryWidth), 2);
+  if (!table.empty()) return table.print(narrow, 2);
+  terminal.line("  and {}, of at most {}", all, bytes_text(outcome.largest_child->total.peak_bytes));
 }
 
 void print_next_step_after(const Terminal& terminal, const RunReport& report, const Profile& subject) {
   const RunOutcome& outcome = report.outcome;
   const auto killed = [](const auto& profile) { return profile.process.state == analysis::State::killed; };
-  if (report.records_kept || killed(subject)) return print_next_step(terminal, subject);
+  // A run that succeeded has no death to explain: a pipeline ends with SIGPIPE for its writers.
+  const bool succeeded = outcome.command && outcome.command->process.exit_code == 0;
+  if (report.records_kept || (killed(subject) && !succeeded)) return print_next_step(terminal, subject);
   if (outcome.command && killed(*outcome.command)) return print_next_step(terminal, *outcome.command);
   if (!outcome.still_running.empty()) {
     return print_next_step(terminal, fmt::format("nmt report {}", outcome.still_running.front()),
@@ -68,7 +72,7 @@ void print_run_report(const Terminal& terminal, const RunReport& report) {
 
   terminal.blank_line();
   if (outcome.command) print_process_line(terminal, *outcome.command, "nmt: ");
-  print_children(terminal, outcome);
+  print_children(terminal, outcome, *subject);
   terminal.blank_line();
   const bool is_about_child = !outcome.command || subject != &*outcome.command;
   if (is_about_child) print_process_line(terminal, *subject, "Largest: ");

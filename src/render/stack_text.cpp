@@ -19,7 +19,12 @@ std::string place_of(const Frame& frame) {
   return frame.line == 0 ? file : fmt::format("{}:{}", file, frame.line);
 }
 
-bool is_start_up(const Frame* frame) { return frame->function == "_start" || frame->module.starts_with("libc.so"); }
+// Where the program's own frames end. Outermost is the program's entry, which may have no name, and then libc.
+analysis::Stack::const_iterator end_of_own_frames(const analysis::Stack& stack) {
+  const auto in_libc = [](const Frame* frame) { return frame->module.starts_with("libc.so"); };
+  const bool has_entry = stack.back()->function == "_start" || (stack.size() > 1 && in_libc(stack.end()[-2]));
+  return std::find_if_not(stack.rbegin() + (has_entry ? 1 : 0), stack.rend(), in_libc).base();
+}
 
 }  // namespace
 
@@ -32,12 +37,13 @@ std::string frame_text(const Frame& frame) {
 std::string stack_line(const analysis::Stack& stack, std::size_t width) {
   if (stack.empty()) return shorten(kNoStack, width);
   auto first = std::ranges::find_if_not(stack, &Frame::is_standard_library);
-  auto last = std::find_if_not(stack.rbegin(), stack.rend(), is_start_up).base();
+  auto last = end_of_own_frames(stack);
   if (first >= last) std::tie(first, last) = std::pair{stack.begin(), stack.end()};
 
   constexpr std::string_view kMore = " < ...";
   std::string line = shorten(frame_text(**first), width);
   while (++first != last) {
+    if (first[0]->name() == first[-1]->name()) continue;
     const std::string longer = line + " < " + printable(short_name((*first)->name()));
     if (display_width(longer) + (first + 1 == last ? 0 : kMore.size()) > width) {
       return display_width(line) + kMore.size() <= width ? line.append(kMore) : line;

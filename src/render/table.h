@@ -22,6 +22,8 @@ class Table {
   // Cells are made printable here, so they can be the host's text and cannot hold colour. Last cells may be left out.
   void add(std::vector<std::string> cells, Style style = Style::plain);
 
+  bool empty() const { return rows_.empty(); }
+
   // If the table is too wide, left-aligned columns are shortened, and then the last columns are dropped.
   std::vector<std::string> lines(const Terminal& terminal, std::size_t indent = 0) const;
   void print(const Terminal& terminal, std::size_t indent = 0) const;
