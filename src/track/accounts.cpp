@@ -101,15 +101,17 @@ struct Verdict {
   std::int64_t asked = 0;
 };
 
-// `waived` is the later of the two accounts, category then total, whose `warn` ceiling the claim has passed already.
-Verdict try_claim(ThreadState& thread, Claim claim, const Account* waived = nullptr) noexcept {
+// The `warn` ceilings that a claim has passed already: a category's, the total's, or both.
+using Waived = FixedList<const Account*, 2>;
+
+Verdict try_claim(ThreadState& thread, Claim claim, const Waived& waived = {}) noexcept {
   if (t_settling) return {Verdict::Fit::yes};
   const Settling settling;
   fold(*thread.ledger, claim.category);
   for (const auto& [account, bytes] :
        {std::pair{&account_of(claim.category), claim.bytes}, std::pair{&header().total, claim.total_bytes}}) {
     const std::int64_t room = room_in(*account);
-    if (bytes <= 0 || bytes <= room || waived == account || waived == &header().total) continue;
+    if (bytes <= 0 || bytes <= room || std::ranges::find(waived, account) != waived.end()) continue;
     // Every window might be unused, and as much again freed.
     if (bytes <= room + 2 * account->promised) return {Verdict::Fit::unsure, account, account->settled, bytes};
     return {Verdict::Fit::no, account, account->settled, bytes};
@@ -133,7 +135,7 @@ bool ask_if_room(ThreadState& thread, Claim claim) noexcept {
 
 bool ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept {
   if (can_grow(drift_of(thread, claim.category), claim.bytes)) return true;
-  for (const Account* waived = nullptr;;) {
+  for (Waived waived;;) {
     Verdict verdict = try_claim(thread, claim, waived);
     if (verdict.fit == Verdict::Fit::unsure && can_pause()) {
       const Pause pause{&thread};
@@ -143,7 +145,7 @@ bool ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept
     if (verdict.fit == Verdict::Fit::yes) return true;
     if (is_put_off(claim.category, verdict)) return false;
     if (!pass_ceiling(thread, caller, *verdict.passed, verdict.held, verdict.asked)) return false;
-    waived = verdict.passed;
+    waived.push(verdict.passed);
   }
 }
 
@@ -181,6 +183,7 @@ void silence_refusals(Category category, bool silent) noexcept {
 }
 
 void settle_thread(ThreadState& thread) noexcept {
+  if (t_settling) return;
   const Settling settling;
   fold_all(*thread.ledger);
 }

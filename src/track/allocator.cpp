@@ -97,6 +97,8 @@ void* resize(ThreadState& thread, const stack::Caller& caller, Block block, std:
   add_to(cell_for(thread, site).totals.allocated, 1, size);
   if (from != to) charge(thread, from, -signed_size(old.size()));
   charge(thread, to, claimed);
+  // The total was charged only the growth, so what left the old category is no room for its window to use again.
+  if (from != to) settle_thread(thread);
   if (resized->payload() != block.payload()) {
     std::memcpy(resized->payload(), block.payload(), std::min(size, old.size()));
     dispose(thread, &caller, block);
