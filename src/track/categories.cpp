@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/split.h"
 #include "options/options.h"
 #include "stack/exports.h"
 #include "stack/side_stack.h"
@@ -61,6 +62,23 @@ bool matches(std::string_view glob, std::string_view text) noexcept {
   return fnmatch((pattern << glob).c_str(), (subject << text).c_str(), 0) == 0;
 }
 
+// Without what the compiler adds to a name, and nobody types.
+stack::FunctionName as_written(std::string_view name) noexcept {
+  constexpr std::string_view kUnnamed = "(anonymous namespace)::";
+  stack::FunctionName written;
+  while (!name.empty()) {
+    if (name.starts_with("[abi:")) {
+      take_until(name, ']');
+    } else if (name.starts_with(kUnnamed)) {
+      name.remove_prefix(kUnnamed.size());
+    } else {
+      written << name.front();
+      name.remove_prefix(1);
+    }
+  }
+  return written;
+}
+
 // A glob may leave out the parameters, and the return type that a template's name starts with.
 bool matches_function(std::string_view glob, std::string_view name) noexcept {
   std::string_view bare = stack::without_parameters(name);
@@ -80,7 +98,8 @@ std::uint8_t mark_by_rules(stack::Module& module, std::uint64_t address) noexcep
   for (const options::CategoryRule& rule : settings().rules) {
     const bool by_function = rule.subject == options::CategoryRule::Subject::function;
     if (by_function && !function) stack::append_demangled(function.emplace(), stack::symbol_at(module, address));
-    if (by_function ? !function->empty() && matches_function(rule.glob, function->view())
+    if (by_function ? !function->empty() && (matches_function(rule.glob, function->view()) ||
+                                             matches_function(rule.glob, as_written(function->view()).view()))
                     : matches(rule.glob, module.file_name()) || matches(rule.glob, module.path)) {
       return mark_of(rule);
     }
