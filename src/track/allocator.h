@@ -75,7 +75,7 @@ inline constexpr std::size_t kLargestQuickSize = 8 << 10;
   const auto bytes = static_cast<std::int64_t>(size);
   if (cell.site != block.header().site() || size > kLargestQuickSize || !can_shrink(drift, bytes)) [[unlikely]]
     return slow::finish_release(block, *thread);
-  block.add_state(record::kFreed);
+  block.flip_state(record::kFreed);
   add_to(cell.totals.freed, 1, size);
   drift.bytes -= bytes;
   backend::release_quickly(&block.header(), record::footprint(size));

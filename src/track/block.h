@@ -1,6 +1,7 @@
 // Stamping and checking one block. record/block.h has the layout.
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <optional>
 
@@ -29,7 +30,7 @@ class Block {
     const auto start = reinterpret_cast<std::uintptr_t>(memory);
     if (alignment <= kNaturalAlignment) return Block{start + sizeof(record::BlockHeader)};
     const Block block{round_up(start + sizeof(Placement) + sizeof(record::BlockHeader), alignment)};
-    block.placement() = {alignment, block.payload_ - start};
+    block.placement() = Placement::of(std::countr_zero(alignment), block.payload_ - start);
     return block;
   }
 
@@ -45,8 +46,9 @@ class Block {
                                    (has_state(record::kAligned) ? placement().distance : sizeof(record::BlockHeader)));
   }
   std::size_t memory_size() const noexcept {
-    return memory_size(size(), has_state(record::kAligned) ? placement().alignment : 0);
+    return memory_size(size(), has_state(record::kAligned) ? placement().alignment() : 0);
   }
+  bool has_damaged_placement() const noexcept { return has_state(record::kAligned) && !placement().is_intact(); }
 
   [[gnu::always_inline]] bool has_readable_header() const noexcept {
     return backend::owns(payload_ - sizeof(record::BlockHeader));
@@ -71,14 +73,15 @@ class Block {
     seal(size, site, state);
   }
 
-  [[gnu::always_inline]] void add_state(std::uint8_t bits) const noexcept {
-    shared::store(header().seal, header().seal | bits);
+  void add_state(std::uint8_t bits) const noexcept { flip_state(bits & ~header().state()); }
+  [[gnu::always_inline]] void flip_state(std::uint8_t bits) const noexcept {
+    shared::store(header().seal, header().seal ^ record::BlockHeader::mark_of(bits));
   }
 
-  // The damage stays as the host wrote it, unless it took the state with it.
-  void mark_reported() const noexcept {
-    if (header().underflow_depth(payload_) < 8) return add_state(record::kReported);
-    seal(size(), header().site(), record::kReported);
+  // `truth` is the header as it was. The damage stays as the host wrote it, unless it hides the block.
+  void mark_reported(record::BlockHeader truth) const noexcept {
+    if (header().underflow_depth(payload_) == 8) seal(truth.size(), truth.site(), 0);
+    add_state(record::kReported);
   }
 
  private:
@@ -86,8 +89,14 @@ class Block {
 
   // Lies before the header of a block with kAligned.
   struct Placement {
-    std::size_t alignment;
+    std::uint64_t check;  // the alignment's logarithm is its low byte
     std::size_t distance;
+
+    static Placement of(std::uint64_t logarithm, std::size_t distance) noexcept {
+      return {record::BlockHeader::seal_of(distance, logarithm << 48) | logarithm, distance};
+    }
+    std::size_t alignment() const noexcept { return std::size_t{1} << check % 256; }
+    bool is_intact() const noexcept { return check == of(check % 256, distance).check; }
   };
 
   using Step [[gnu::vector_size(16), gnu::may_alias]] = std::uint64_t;
@@ -112,7 +121,8 @@ class Block {
   [[gnu::always_inline]] void seal(std::size_t size, record::SiteId site, std::uint8_t state) const noexcept {
     const std::uint64_t identity = record::BlockHeader::identity_of(size, site);
     shared::store(header().identity, identity);
-    shared::store(header().seal, record::BlockHeader::seal_of(payload_, identity) | state);
+    shared::store(header().seal,
+                  record::BlockHeader::seal_of(payload_, identity) ^ record::BlockHeader::mark_of(state));
   }
 
   std::uintptr_t payload_;

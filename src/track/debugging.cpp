@@ -23,12 +23,9 @@ std::optional<Damage> find_damage(std::uintptr_t& next, std::uintptr_t end) noex
   while (next < end) {
     next += sizeof(record::BlockHeader);
     const Block block{reinterpret_cast<void*>(next)};
-    if (block.header().underflow_depth(next) == 8 || block.has_state(record::kFreed | record::kChanging) ||
-        !is_block_site(block.header().site()) || !backend::owns(round_down(next + block.size(), 16))) {
-      continue;
-    }
+    if (!block.header().is_live(next) || !is_plausible(block, block.header())) continue;
     const std::optional<Damage> damage = guard_damage(block);
-    if (block.header().is_sealed(next)) next += record::footprint(block.size()) - sizeof(record::BlockHeader);
+    next += record::footprint(block.size()) - sizeof(record::BlockHeader);
     if (damage) return damage;
   }
   return std::nullopt;
@@ -47,7 +44,7 @@ std::optional<Damage> first_damage(ThreadState& thread) noexcept {
     });
   });
   // Marked while its owner cannot free it. The report comes after the pause, as it may end in the host's handler.
-  if (damage) damage->block.mark_reported();
+  if (damage) damage->block.mark_reported(damage->header);
   return damage;
 }
 
