@@ -6,6 +6,10 @@ namespace {
 constexpr std::int64_t kFirstPeriodMs = 250;
 constexpr std::int64_t kLastPeriodMs = 1000;
 constexpr std::int64_t kAgePerPeriod = 240;  // the period starts to grow after one minute, and stops after four
+// Sampling visits the whole record, so a large one is sampled less often: about a thousandth of the time. But a trend
+// needs a number of samples, in a life of any length.
+constexpr std::size_t kRecordBytesPerMs = 8 << 10;
+constexpr std::int64_t kFewestSamples = 12;
 
 // Detail is worth most near the present, where a new leak shows, so widths grow with the distance from now. They level
 // off at about a tenth of the whole life, which leaves enough old buckets to see a slow trend.
@@ -59,8 +63,11 @@ SamplePlan advance(Timeline& timeline, std::int64_t now_ms) noexcept {
   return {.slot = freed, .opens_bucket = true, .merges = true, .merge_from = freed, .merge_into = buckets[older].slot};
 }
 
-std::int64_t sample_period_ms(std::int64_t age_ms) noexcept {
-  const std::int64_t mean = std::clamp(age_ms / kAgePerPeriod, kFirstPeriodMs, kLastPeriodMs);
+std::int64_t sample_period_ms(std::int64_t age_ms, std::size_t record_bytes) noexcept {
+  const std::int64_t by_age = std::clamp(age_ms / kAgePerPeriod, kFirstPeriodMs, kLastPeriodMs);
+  const std::int64_t by_cost =
+      std::min(static_cast<std::int64_t>(record_bytes / kRecordBytesPerMs), age_ms / kFewestSamples);
+  const std::int64_t mean = std::max(by_age, by_cost);
   std::uint64_t hash = static_cast<std::uint64_t>(age_ms) * 0x9e3779b97f4a7c15;
   hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
   return mean * (600 + static_cast<std::int64_t>((hash >> 32) % 801)) / 1000;

@@ -22,7 +22,7 @@ SamplePlan advance(Timeline& timeline, std::int64_t now_ms) noexcept;
 
 // How long to wait after a sample taken at this age. The waits vary, or a program with a rhythm of its own would beat
 // against them and seem to grow and shrink slowly.
-std::int64_t sample_period_ms(std::int64_t age_ms) noexcept;
+std::int64_t sample_period_ms(std::int64_t age_ms, std::size_t record_bytes = 0) noexcept;
 
 inline void add_sample(Series& series, const SamplePlan& plan, std::uint64_t bytes) noexcept {
   auto& floor = series.floor;

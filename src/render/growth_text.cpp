@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/call_tree.h"
+#include "render/death_text.h"
 #include "render/stack_text.h"
 #include "render/text.h"
 
@@ -22,6 +23,18 @@ std::string deadline_text(const analysis::Deadline& deadline) {
                                 : fmt::format("the {} ceiling of {}", printable(deadline.category), size);
   if (deadline.seconds_left <= 0) return fmt::format("It has reached {}.", limit);
   return fmt::format("At this rate it reaches {} in {}.", limit, time_left_text(deadline));
+}
+
+std::string growth_sentence(const analysis::Profile& profile, const analysis::GrowthReport& growth) {
+  const bool runs = profile.process.state == analysis::State::running;
+  if (!growth.cannot_tell.empty())
+    return fmt::format("Cannot tell what {} growing: {}.", runs ? "is" : "was", growth.cannot_tell);
+  if (growth.suspects.empty()) return runs ? "Nothing is growing." : "Nothing was growing at the end.";
+  const auto count = static_cast<std::int64_t>(growth.suspects.size());
+  const double rate = growth.bytes_per_second();
+  return fmt::format("{} {} growing: {}, or {} an hour.", counted(count, "suspect"),
+                     runs ? (count == 1 ? "is" : "are") : (count == 1 ? "was" : "were"), rate_text(rate),
+                     bytes_text(rounded(rate * 3600)));
 }
 
 }  // namespace
@@ -53,7 +66,7 @@ std::string holdings_text(const analysis::Profile& profile) {
 
 Style verdict_style(const analysis::Diagnosis& diagnosis) {
   if (diagnosis.has_finding()) return Style::bad;
-  return diagnosis.growth.cannot_tell.empty() ? Style::good : Style::warning;
+  return diagnosis.growth.cannot_tell.empty() && !diagnosis.death ? Style::good : Style::warning;
 }
 
 std::string time_left_text(const analysis::Deadline& deadline) {
@@ -63,20 +76,12 @@ std::string time_left_text(const analysis::Deadline& deadline) {
 }
 
 std::string headline(const analysis::Profile& profile, const analysis::Diagnosis& diagnosis) {
-  const analysis::GrowthReport& growth = diagnosis.growth;
-  const bool runs = profile.process.state == analysis::State::running;
-  if (!growth.cannot_tell.empty())
-    return fmt::format("Cannot tell what {} growing: {}.", runs ? "is" : "was", growth.cannot_tell);
-  if (growth.suspects.empty()) return runs ? "Nothing is growing." : "Nothing was growing at the end.";
-  const auto count = static_cast<std::int64_t>(growth.suspects.size());
-  const double rate = growth.bytes_per_second();
-  return fmt::format("{} {} growing: {}, or {} an hour.", counted(count, "suspect"),
-                     runs ? (count == 1 ? "is" : "are") : (count == 1 ? "was" : "were"), rate_text(rate),
-                     bytes_text(rounded(rate * 3600)));
+  return (diagnosis.death ? cause_text(*diagnosis.death) + ' ' : "") + growth_sentence(profile, diagnosis.growth);
 }
 
 std::vector<std::string> diagnosis_notes(const analysis::Profile& profile, const analysis::Diagnosis& diagnosis) {
   std::vector<std::string> notes;
+  if (diagnosis.death && !diagnosis.death->evidence.empty()) notes.push_back(printable(diagnosis.death->evidence));
   for (const analysis::Deadline& deadline : diagnosis.deadlines) notes.push_back(deadline_text(deadline));
   if (profile.total.refusals > 0) {
     notes.push_back(fmt::format("Ceilings have refused {}.",

@@ -114,6 +114,8 @@ Json tiles_json(const Profile& profile, const Diagnosis& diagnosis, const Json& 
   return tiles;
 }
 
+std::string_view tone_of(Style style) { return style == Style::bad ? "bad" : style == Style::good ? "good" : "unsure"; }
+
 std::string facts_text(const Profile& profile) {
   const std::time_t started = profile.process.started_unix_ms / 1000;
   std::tm calendar{};
@@ -140,9 +142,7 @@ std::string report_page(const Profile& profile, const analysis::Measure& shown) 
               {"footer",
                "nmt " NMT_VERSION ". Sizes are bytes as the program asked for them. Every allocation is counted."}}},
             {"verdict",
-             {{"tone", diagnosis.has_finding()      ? "bad"
-                       : growth.cannot_tell.empty() ? "good"
-                                                    : "unsure"},
+             {{"tone", tone_of(verdict_style(diagnosis))},
               {"headline", headline(profile, diagnosis)},
               {"notes", diagnosis_notes(profile, diagnosis)}}},
             {"tiles", tiles_json(profile, diagnosis, rss)},

@@ -2,9 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "render/death_text.h"
 #include "render/growth_text.h"
 #include "render/json.h"
 #include "render/process_text.h"
+#include "render/report.h"
 #include "render/stack_text.h"
 #include "render/table.h"
 #include "render/text.h"
@@ -99,6 +101,7 @@ void print_why(const Terminal& terminal, const Profile& profile, const Diagnosis
   for (const std::string& note : diagnosis_notes(profile, diagnosis)) terminal.paragraph(note);
   print_suspects(terminal, profile, diagnosis.growth, layout);
   print_cleared(terminal, profile, diagnosis.growth);
+  if (diagnosis.death && !diagnosis.growth.cannot_tell.empty()) print_top_stacks(terminal, profile, 3);
   print_blind_spots(terminal, all_blind_spots(profile));
   if (profile.live_pid && !diagnosis.growth.suspects.empty()) {
     terminal.blank_line();
@@ -113,12 +116,13 @@ void print_why_json(const Profile& profile, const Diagnosis& diagnosis) {
   for (const analysis::Deadline& deadline : diagnosis.deadlines) deadlines.push_back(deadline_json(deadline));
   Json members{{"process", process_json(profile.process)},
                {"total", usage_json(profile.total)},
+               {"death", death_json(diagnosis.death)},
                {"bytes_per_second", can_tell ? Json(growth.bytes_per_second()) : Json()},
                {"seconds_left", deadlines.empty() ? Json() : deadlines.front()["seconds_left"]},
                {"limits", deadlines},
                {"blind_spots", all_blind_spots(profile)},
                {"history_seconds", std::vector(growth.axis.at.begin(), growth.axis.at.begin() + growth.axis.points)}};
-  if (!can_tell) members["error"] = growth.cannot_tell;
+  if (!can_tell && !diagnosis.has_finding()) members["error"] = growth.cannot_tell;
   SiteListPrinter printer{members, "suspects"};
   for (const Suspect& suspect : growth.suspects) {
     printer.add(suspect_figures_json(profile, growth.axis, suspect), profile.frames(suspect.lead()));

@@ -19,8 +19,6 @@ using record::Site;
 constexpr std::int32_t kLongestStride = 64;
 // A site that held less than this, unchanged, and then nothing, is not worth a series.
 constexpr std::uint64_t kForgettableBytes = 4096;
-// Sampling visits the whole record, so a large one is sampled less often: about a thousandth of the time.
-constexpr std::size_t kRecordBytesPerMs = 8 << 10;
 
 std::int64_t g_next_sample_ms = 0;
 
@@ -84,9 +82,8 @@ void look_at_clock(ThreadState& thread) noexcept {
 
   std::int64_t due_ms = shared::load(g_next_sample_ms);
   if (now_ms < std::max(due_ms, record::sample_period_ms(0)) || is_nested()) return;
-  const auto least_wait_ms = static_cast<std::int64_t>(record_bytes().size() / kRecordBytesPerMs);
-  if (!shared::replace(g_next_sample_ms, due_ms, now_ms + std::max(record::sample_period_ms(now_ms), least_wait_ms)))
-    return;
+  const std::int64_t wait_ms = record::sample_period_ms(now_ms, record_bytes().size());
+  if (!shared::replace(g_next_sample_ms, due_ms, now_ms + wait_ms)) return;
   measure_thread_stacks(thread);
   stack::on_side_stack([] { take_sample(age_ms()); });
 }

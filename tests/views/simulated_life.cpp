@@ -45,6 +45,8 @@ analysis::Profile simulate_life(double seconds, const std::vector<Holding>& hold
       site.history.floors.push_back(series[index].floor[timeline.buckets[bucket].slot]);
     }
     profile.total.malloc_bytes += site.bytes;
+    ++profile.total.malloc_count;
+    ++profile.total.allocations;
     profile.sites.push_back(std::move(site));
   }
   profile.categories.front().usage = profile.total;

@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 #include <cmath>
 
+#include "analysis/growth/diagnosis.h"
 #include "views/behaviours.h"
 
 namespace nmt::test {
@@ -122,6 +123,26 @@ TEST_CASE("what a process freed as it exited still counts as growth", "[suspects
   profile.process.state = analysis::State::exited;
   profile.sites[0].bytes = 0;
   CHECK(analysis::find_growth(profile).bytes_per_second() == Approx(100).epsilon(0.02));
+}
+
+TEST_CASE("each limit is reached by the growth that counts against it, the nearest first", "[suspects]") {
+  analysis::Profile profile = simulate_life(20, {leaking(1000), leaking(3000)});
+  profile.sites[0].count = 5000;  // of four bytes each, which take 32
+  profile.sites[1].category = record::Category::direct;
+  profile.total.ceiling = record::Ceiling::of(80'000 + 4000 * 50, record::Action::fail);
+  profile.categories[index_of(record::Category::direct)].usage = {
+      .malloc_bytes = 60'000, .ceiling = record::Ceiling::of(90'000, record::Action::fail)};
+  profile.categories[index_of(record::Category::code)].usage.ceiling = record::Ceiling::of(1, record::Action::fail);
+  const process::MemoryCgroup cgroup{.limit_bytes = 1'000'000, .used_bytes = 780'000};
+
+  const auto deadlines = analysis::deadlines_of(profile, analysis::find_growth(profile), cgroup);
+  REQUIRE(deadlines.size() == 3);
+  CHECK(deadlines[0].category == "direct");
+  CHECK(deadlines[0].seconds_left == Approx(10).epsilon(0.01));
+  CHECK(deadlines[1].kind == analysis::Deadline::Kind::cgroup);
+  CHECK(deadlines[1].seconds_left == Approx(220'000.0 / (8000 + 3000)).epsilon(0.01));
+  CHECK(deadlines[2].category == "total");
+  CHECK(deadlines[2].seconds_left == Approx(50).epsilon(0.01));
 }
 
 }  // namespace nmt::test

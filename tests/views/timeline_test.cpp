@@ -62,4 +62,11 @@ TEST_CASE("samples come four times a second at first, and once a second later, g
   CHECK(static_cast<double>(*periods.begin()) >= 0.6 * mean);
 }
 
+TEST_CASE("a huge record is sampled less often, but often enough for a verdict at 15 seconds", "[timeline]") {
+  int samples = 0;
+  for (std::int64_t now = 5000; now < 15'000; now += record::sample_period_ms(now, record::kMaxRecordBytes)) ++samples;
+  CHECK(samples >= 10);
+  CHECK(record::sample_period_ms(86'400'000, record::kMaxRecordBytes) > 30'000);
+}
+
 }  // namespace nmt::test

@@ -13,7 +13,8 @@ void Curve::add(const Curve& other) {
   deepest_fall = std::sqrt(deepest_fall * deepest_fall + other.deepest_fall * other.deepest_fall);
 }
 
-TimeAxis::TimeAxis(const Timeline& timeline, const Process& process) : has_present(process.state != State::exited) {
+TimeAxis::TimeAxis(const Profile& profile) : has_present(profile.process.state != State::exited) {
+  const Timeline& timeline = profile.timeline;
   double samples = 1;
   const auto add_point = [&](double milliseconds) {
     at[points] = std::max(milliseconds / 1000, at[points - 1] + 0.001);
@@ -24,10 +25,10 @@ TimeAxis::TimeAxis(const Timeline& timeline, const Process& process) : has_prese
     add_point(static_cast<double>(timeline.buckets[bucket].start_ms));
     samples = std::max(timeline.buckets[bucket].samples, 1U);
   }
-  const auto age_ms = static_cast<double>(process.age_ms);
+  const auto age_ms = static_cast<double>(profile.process.age_ms);
   // An allocation after the next sample was due would have taken it.
   const double due_ms = static_cast<double>(timeline.last_sample_ms) +
-                        static_cast<double>(record::sample_period_ms(timeline.last_sample_ms));
+                        static_cast<double>(record::sample_period_ms(timeline.last_sample_ms, profile.record_bytes));
   if (has_present) add_point(std::min(age_ms, due_ms));
   end = std::max(age_ms / 1000, at[last()]);
 }

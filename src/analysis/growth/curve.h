@@ -21,7 +21,7 @@ struct Curve {
 
 // The points that all curves of one profile share.
 struct TimeAxis {
-  TimeAxis(const Timeline& timeline, const Process& process);
+  explicit TimeAxis(const Profile& profile);
 
   Curve curve_of(const History& history, std::int64_t bytes_now) const;
   std::size_t last() const { return points - 1; }

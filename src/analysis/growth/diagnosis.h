@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/death.h"
 #include "analysis/growth/suspects.h"
 
 namespace nmt::analysis {
@@ -20,12 +21,17 @@ struct Deadline {
 };
 
 struct Diagnosis {
+  std::optional<Death> death;
   GrowthReport growth;
   std::vector<Deadline> deadlines;  // nearest first
 
-  bool ran_out_of_memory() const;
-  bool has_finding() const { return !growth.suspects.empty() || ran_out_of_memory(); }
+  // Growth, or an OOM kill.
+  bool has_finding() const;
 };
+
+// `cgroup` is that of the running process.
+std::vector<Deadline> deadlines_of(const Profile& profile, const GrowthReport& growth,
+                                   const std::optional<process::MemoryCgroup>& cgroup);
 
 Diagnosis diagnose(const Profile& profile);
 

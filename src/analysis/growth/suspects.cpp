@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "analysis/growth/climb.h"
@@ -195,7 +196,7 @@ std::string obstacle(const Profile& profile, bool ran_out_of_memory) {
   const int seconds_needed = ran_out_of_memory ? 1 : 8;
   if (profile.process.age_ms >= seconds_needed * 1000) return "";
   return fmt::format("too little history ({:.1f} s of the {} s needed)",
-                     static_cast<double>(profile.process.age_ms / 100) / 10, seconds_needed);
+                     std::floor(static_cast<double>(profile.process.age_ms) / 100) / 10, seconds_needed);
 }
 
 }  // namespace
@@ -210,7 +211,7 @@ double GrowthReport::bytes_per_second(std::optional<record::Category> category) 
 
 GrowthReport find_growth(const Profile& profile, bool ran_out_of_memory) {
   constexpr double kLongEnoughAtAnyAge = 30;
-  GrowthReport report{.axis = TimeAxis{profile.timeline, profile.process}};
+  GrowthReport report{.axis = TimeAxis{profile}};
   report.cannot_tell = obstacle(profile, ran_out_of_memory);
   if (!report.cannot_tell.empty()) return report;
   const double shortest = ran_out_of_memory ? 0.5 : std::min(report.axis.end / 5, kLongEnoughAtAnyAge);

@@ -1,6 +1,6 @@
 // Holds memory in many ways at once, each in a function of its own. Those named leak_* leak; the rest are harmless.
-// It prints "ready" and runs by the clock until stdin closes, for a minute at most. With "harmless" nothing leaks, and
-// with "idle" it only warms up.
+// It prints "ready PID" and runs by the clock until stdin closes, for a minute at most. With "harmless" nothing leaks,
+// and with "idle" it only warms up.
 #include <poll.h>
 #include <unistd.h>
 
@@ -81,7 +81,7 @@ FRAME void leak_under_sawtooth(long tick) {
   static std::vector<void*> held = with_room();
   if (tick % 150 == 0) free_all(held);
   void* const block = used(malloc(1000));
-  if (tick % 5 != 0) held.push_back(block);
+  if (tick % 10 != 0) held.push_back(block);
 }
 
 FRAME void leak_by_many_paths() { used(malloc(64)); }
@@ -126,7 +126,7 @@ int main(int count, char** words) {
   const std::string_view mode = count > 1 ? words[1] : "";
   for (int block = 0; block < 8; ++block) warm_up();
   std::thread{consume}.detach();
-  std::puts("ready");
+  std::printf("ready %d\n", getpid());
   std::fflush(stdout);
   const auto began = steady_clock::now();
   pollfd input{STDIN_FILENO, POLLIN, 0};

@@ -1,0 +1,17 @@
+// What killed a process.
+#pragma once
+
+#include <string>
+
+#include "analysis/death.h"
+#include "render/json.h"
+
+namespace nmt::render {
+
+// The cause in one short sentence. Death::evidence says how it is known.
+std::string cause_text(const analysis::Death& death);
+
+// Null if the process was not killed.
+Json death_json(const std::optional<analysis::Death>& death);
+
+}  // namespace nmt::render
