@@ -26,5 +26,7 @@ Command serve_command();
 Command heap_command();
 Command heap_run_command();
 Command heap_example_command();
+Command heap_explain_command();
+Command heap_fit_command();
 
 }  // namespace nmt::cli

@@ -10,7 +10,7 @@ Command heap_command() {
               "not pause times, and does not simulate G1.",
           .examples = {{"nmt heap run app.heap -- -XX:+UseSerialGC -Xmx64m", "try flags on a workload"},
                        {"nmt heap example promotion-failure", "watch one failure happen"}},
-          .subcommands = {heap_run_command(), heap_example_command()}};
+          .subcommands = {heap_run_command(), heap_example_command(), heap_explain_command(), heap_fit_command()}};
 }
 
 }  // namespace nmt::cli

@@ -39,13 +39,16 @@ std::size_t RunResult::count(CollectionKind kind) const {
   return std::ranges::count(collections, kind, &Collection::kind);
 }
 
+std::vector<std::string_view> event_names(bool concurrent_mode_failure, bool promotion_failed) {
+  std::vector<std::string_view> names;
+  if (concurrent_mode_failure) names.emplace_back("concurrent-mode-failure");
+  if (promotion_failed) names.emplace_back("promotion-failed");
+  return names;
+}
+
 std::vector<std::string_view> RunResult::events() const {
-  std::vector<std::string_view> found;
-  if (std::ranges::any_of(collections, &Collection::concurrent_mode_failure)) {
-    found.emplace_back("concurrent-mode-failure");
-  }
-  if (std::ranges::any_of(collections, &Collection::promotion_failed)) found.emplace_back("promotion-failed");
-  return found;
+  return event_names(std::ranges::any_of(collections, &Collection::concurrent_mode_failure),
+                     std::ranges::any_of(collections, &Collection::promotion_failed));
 }
 
 }  // namespace nmt::heap

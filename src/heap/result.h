@@ -41,6 +41,7 @@ enum class Cause {
 std::string_view name_of(Outcome outcome);
 std::string_view name_of(CollectionKind kind);
 std::string_view name_of(Cause cause);
+std::vector<std::string_view> event_names(bool concurrent_mode_failure, bool promotion_failed);
 
 // "java.lang.OutOfMemoryError: Java heap space"; empty for a completed run.
 std::string_view java_error(Outcome outcome);

@@ -91,6 +91,12 @@ std::string shell_word(std::string_view text) {
   return word + '\'';
 }
 
+std::string shell_line(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words) line.append(line.empty() ? "" : " ").append(printable(shell_word(word)));
+  return line;
+}
+
 std::string bytes_text(std::int64_t bytes) { return std::string{size_text(bytes).view()}; }
 
 std::string signed_bytes_text(std::int64_t bytes) { return (bytes > 0 ? "+" : "") + bytes_text(bytes); }

@@ -22,6 +22,8 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width);
 
 // One word for a shell, in quotes only if it needs them.
 std::string shell_word(std::string_view text);
+// Such words with spaces between them, made printable.
+std::string shell_line(const std::vector<std::string>& words);
 
 std::string bytes_text(std::int64_t bytes);                       // "1.5 MiB"
 std::string signed_bytes_text(std::int64_t bytes);                // "+1.5 MiB"

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "heap/input_error.h"
+#include "heap/units.h"
 
 namespace nmt::heap {
 namespace {
@@ -77,6 +78,13 @@ std::vector<std::string> split_jvm_flags(std::span<const std::string> pasted) {
     }
   }
   return flags;
+}
+
+std::string size_flag(std::string_view prefix, std::size_t bytes) {
+  if (bytes % kGiB == 0) return fmt::format("{}{}g", prefix, bytes / kGiB);
+  if (bytes % kMiB == 0) return fmt::format("{}{}m", prefix, bytes / kMiB);
+  if (bytes % kKiB == 0) return fmt::format("{}{}k", prefix, bytes / kKiB);
+  return fmt::format("{}{}", prefix, bytes);
 }
 
 }  // namespace nmt::heap

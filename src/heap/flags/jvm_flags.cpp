@@ -174,6 +174,21 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"-server", always_so},
 });
 
+// Zero and less keep Netty under the JVM's own limit.
+void set_netty_limit(JvmFlags& flags, Value value) {
+  flags.netty_direct_memory = value.starts_with('-') ? 0 : number_of(value);
+}
+
+constexpr auto kFootprintFlags = std::to_array<Flag>({
+    {"ReservedCodeCacheSize", set_number<&JvmFlags::code_cache, kMiB, 2 * kGiB>},
+    {"-Xmaxjitcodesize", set_number<&JvmFlags::code_cache, kMiB, 2 * kGiB>},
+    {"TieredCompilation", set_switch<&JvmFlags::tiered_compilation>},
+    {"TieredStopAtLevel", set_number<&JvmFlags::highest_tier, 0, 4>},
+    {"AlwaysPreTouch", set_switch<&JvmFlags::always_pre_touch>},
+    {"UseContainerSupport", set_switch<&JvmFlags::container_support>},
+    {"-Dio.netty.maxDirectMemory=", set_netty_limit},
+});
+
 // The value that `word` gives to `flag`, if it names that flag.
 std::optional<Value> value_for(const Flag& flag, std::string_view word) {
   if (flag.name.starts_with('-')) {
@@ -188,17 +203,24 @@ std::optional<Value> value_for(const Flag& flag, std::string_view word) {
   return is_switch ? word.substr(0, 1) : word.substr(std::min(equals + 1, word.size()));
 }
 
-void apply_flag(JvmFlags& flags, const std::string& word) {
-  for (const Flag& flag : kFlags) {
+bool apply_from(std::span<const Flag> table, JvmFlags& flags, const std::string& word) {
+  for (const Flag& flag : table) {
     const auto value = value_for(flag, word);
     if (!value) continue;
     try {
-      return flag.apply(flags, *value);
+      flag.apply(flags, *value);
+      return true;
     } catch (const InputError& error) {
       throw InputError(fmt::format("bad flag {}: {}", word, error.what()));
     }
   }
+  return false;
+}
+
+void apply_flag(JvmFlags& flags, const std::string& word) {
+  if (apply_from(kFlags, flags, word)) return;
   flags.unmodelled.push_back(word);
+  if (!apply_from(kFootprintFlags, flags, word)) flags.unknown.push_back(word);
 }
 
 }  // namespace

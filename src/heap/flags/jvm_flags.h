@@ -71,8 +71,17 @@ struct JvmFlags {
   std::string heap_dump_path;
   bool print_tenuring_distribution = false;
 
-  // Every other flag, as it was given.
+  // These change a JVM's footprint, but nothing that is simulated.
+  std::optional<std::size_t> code_cache;
+  bool tiered_compilation = true;
+  std::size_t highest_tier = 4;
+  bool always_pre_touch = false;
+  bool container_support = true;
+  std::size_t netty_direct_memory = 0;
+
+  // The flags that the simulation does not model, as they were given; and those of them that are not read at all.
   std::vector<std::string> unmodelled;
+  std::vector<std::string> unknown;
 
   // Parallel Old unless a flag says otherwise, as on a server-class machine.
   CollectorKind collector() const;

@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+
+#include "cli/heap_explain_output.h"
+#include "render/table.h"
+#include "render/text.h"
+
+namespace nmt::cli {
+namespace {
+
+using heap::log::Diagnosis;
+
+std::string pause_text(double seconds) {
+  constexpr double kLongest = 1e9;
+  if (seconds < 1) return fmt::format("{:.1f} ms", seconds * 1000);
+  return render::duration_text(static_cast<std::int64_t>(std::min(seconds, kLongest) * 1000));
+}
+
+void print_log_overview(const render::Terminal& out, const ExplainedLog& explained) {
+  const heap::log::GcLog& log = explained.log;
+  const heap::log::Summary& summary = explained.explanation.summary;
+  const std::string cycles =
+      summary.cycles.count != 0 ? ", " + render::counted(summary.cycles.count, "concurrent cycle") : "";
+  out.line("{}: {} young and {} full collections{}{}.",
+           log.collector ? collector_name(*log.collector) : "Collector not named",
+           render::count_text(summary.young.count), render::count_text(summary.full.count), cycles,
+           summary.seconds ? " in " + pause_text(*summary.seconds) : "");
+  if (log.entries.empty()) return;
+
+  render::Table table{{{"", render::Table::Align::left}, {"", render::Table::Align::left}}};
+  const heap::Geometry& geometry = summary.geometry;
+  table.add({"heap", fmt::format("eden {}, survivor spaces {} each, old {}{}", heap::readable(geometry.eden),
+                                 heap::readable(geometry.survivor), heap::readable(geometry.old),
+                                 summary.geometry_is_exact ? "" : " (estimated)")});
+  table.add({"allocated", heap::readable(summary.allocated)});
+  if (summary.full.count != 0)
+    table.add({"live", "up to " + heap::readable(summary.most_live) + " after a full collection"});
+  const std::string share =
+      summary.seconds > 0 ? fmt::format(" ({:.1f}% of the time)", 100 * summary.paused() / *summary.seconds) : "";
+  table.add({"paused", fmt::format("{}{}, of which {} in full collections", pause_text(summary.paused()), share,
+                                   pause_text(summary.full.seconds))});
+  table.print(out, 2);
+}
+
+void print_log_finding(const render::Terminal& out, const heap::log::Finding& finding) {
+  const heap::log::Entry& longest = *finding.longest.full;
+  out.blank_line();
+  out.line("{}", out.paint(render::Style::bold,
+                           fmt::format("{}: {}", render::counted(finding.pauses.count, "full collection"),
+                                       title_of(finding.longest.trigger))));
+  out.paragraph(fmt::format("{} in all; the longest {}, at line {}, logged as {}", pause_text(finding.pauses.seconds),
+                            pause_text(longest.pause), longest.line, render::printable(longest.cause)),
+                "  cost   ");
+  out.paragraph(reason_for(finding.longest), "  why    ");
+  out.paragraph(finding.advice.text, "  fix    ");
+  if (!finding.advice.flags.empty()) {
+    out.line("  flags  {}", out.paint(render::Style::accent, render::shell_line(finding.advice.flags)));
+  }
+}
+
+void print_full_collections(const render::Terminal& out, const heap::log::Explanation& explanation, std::size_t top) {
+  std::vector<Diagnosis> listed(std::min(top, explanation.diagnoses.size()));
+  if (listed.empty()) return;
+  const auto pause_of = [](const Diagnosis& each) { return each.full->pause; };
+  std::ranges::partial_sort_copy(explanation.diagnoses, listed, std::greater{}, pause_of, pause_of);
+  std::ranges::sort(listed, {}, [](const Diagnosis& each) { return each.full->line; });
+
+  using Align = render::Table::Align;
+  render::Table table{
+      {{"line"}, {"at"}, {"pause"}, {"before"}, {"after"}, {"logged as", Align::left}, {"why", Align::left}}};
+  for (const Diagnosis& each : listed) {
+    const heap::log::Entry& full = *each.full;
+    table.add({std::to_string(full.line), full.time ? fmt::format("{:.3f} s", *full.time) : "", pause_text(full.pause),
+               heap::readable(full.heap.before), heap::readable(full.heap.after), std::string{full.cause},
+               std::string{title_of(each.trigger)}});
+  }
+  out.blank_line();
+  const bool all = listed.size() == explanation.diagnoses.size();
+  out.line("{}", out.paint(render::Style::bold, all ? "Each full collection"
+                                                    : fmt::format("The {} longest (--top N for more)", listed.size())));
+  table.print(out, 2);
+}
+
+}  // namespace
+
+void print_explained_text(const ExplainedLog& explained, std::size_t top) {
+  const render::Terminal out{stdout};
+  const render::Terminal prose = out.no_wider_than(110);
+  const heap::log::Explanation& explanation = explained.explanation;
+  print_log_overview(prose, explained);
+  for (const heap::log::Finding& finding : explanation.findings) print_log_finding(prose, finding);
+  print_full_collections(out, explanation, top);
+  if (!explanation.notes.empty()) out.blank_line();
+  for (const std::string& note : explanation.notes) prose.paragraph(render::printable(note), "Note: ");
+  if (const auto& saved = explained.saved) {
+    out.blank_line();
+    out.line("The fitted script should give about {} young and {} full collections. Check that, then change the flags:",
+             saved->workload.young, saved->workload.full);
+    out.line("  {}", saved->command);
+  }
+}
+
+}  // namespace nmt::cli

@@ -1,0 +1,279 @@
+// A log shows how much was allocated, how much outlived each young collection, and what full ones left. The script
+// reproduces those with garbage and three pools:
+//
+//   recent   a small ring: what is in flight at any young collection, and dead by the next
+//   aging    a large ring: what lives long enough to be promoted, and then dies in old
+//   kept     never replaced: the rise in what full collections leave
+#include "heap/log/workload.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <utility>
+
+#include "base/sizes.h"
+#include "heap/flags/flag_words.h"
+#include "heap/input_error.h"
+#include "heap/log/cursor.h"
+
+namespace nmt::heap::log {
+namespace {
+
+constexpr std::size_t kArrayHeader = 16;
+constexpr std::size_t kClassBytes = 872;  // of metaspace, for each class of a script's `loader`
+constexpr std::size_t kClassesPerLoader = 500;
+// Each interval is allocated in this many rounds, so that the pools' objects are spread over eden.
+constexpr std::size_t kRounds = 16;
+
+// What the program did between two collections, in bytes.
+struct Interval {
+  std::size_t allocated = 0;
+  std::size_t lasting = 0;  // the part of it for `aging` and `kept`
+  std::size_t kept = 0;
+  std::size_t large = 0;
+  std::size_t metaspace = 0;
+  bool ends_in_system_gc = false;
+};
+
+struct Model {
+  std::vector<Interval> intervals;
+  std::size_t recent = 0;
+  std::size_t aging = 0;
+  std::size_t resident = 0;
+};
+
+std::vector<const Entry*> last_pauses(const GcLog& log) {
+  std::vector<const Entry*> pauses;
+  for (auto entry = log.entries.rbegin(); entry != log.entries.rend() && pauses.size() < kMostFittedCollections;
+       ++entry) {
+    if (entry->kind != CollectionKind::cms_cycle) pauses.push_back(&*entry);
+  }
+  std::ranges::reverse(pauses);
+  return pauses;
+}
+
+// Of `usual_survivors`, the part that also outlives the next young collection. When the survivor space overflows, the
+// heap grows by the overflow whatever its lifetime, and the rest of the growth is the lasting share of that space.
+std::size_t usual_lasting(const Summary& summary) {
+  const std::size_t survivors = summary.usual_survivors;
+  const std::size_t held = std::min(summary.geometry.survivor, survivors);
+  if (held == 0) return 0;
+  const std::size_t lasting_held = std::min(excess(summary.usual_growth, survivors - held), held);
+  return static_cast<std::size_t>(static_cast<double>(survivors) * static_cast<double>(lasting_held) /
+                                  static_cast<double>(held));
+}
+
+// What is known to have been live after a pause: a full collection shows it, and so, nearly, does a concurrent sweep.
+std::optional<std::size_t> live_after(const Entry& entry, const Entry* previous) {
+  if (entry.kind == CollectionKind::full) return entry.heap.after;
+  const bool swept = previous != nullptr && entry.heap.before + kMiB < previous->heap.after + entry.allocated;
+  return swept ? std::optional{excess(entry.heap.before, entry.allocated)} : std::nullopt;
+}
+
+void fit_intervals(const std::vector<const Entry*>& pauses, const Summary& summary, Model& model) {
+  const std::size_t lasting = usual_lasting(summary);
+  model.recent = summary.usual_survivors - lasting;
+  const Entry* previous = nullptr;
+  std::size_t metaspace = 0;
+  double lasting_share = static_cast<double>(lasting) / static_cast<double>(summary.geometry.eden);
+  for (const Entry* entry : pauses) {
+    Interval interval{.allocated = entry->allocated, .large = entry->pretenured};
+    if (entry->kind == CollectionKind::young) {
+      const bool refills_survivor = previous == nullptr || previous->kind == CollectionKind::full;
+      const std::size_t passing = refills_survivor ? model.recent : excess(summary.usual_growth, lasting);
+      interval.lasting = std::min(excess(growth_over(*entry), passing), interval.allocated);
+    } else {
+      // No young collection shows what survived here, but it is at least what the full one found to be new.
+      const std::size_t gained = excess(entry->heap.after, previous != nullptr ? previous->heap.after : model.resident);
+      const auto as_usual = static_cast<std::size_t>(lasting_share * static_cast<double>(interval.allocated));
+      const std::size_t overflow =
+          entry->prelude == Prelude::promotion_failed && entry->old
+              ? excess(entry->old->capacity, excess(entry->heap.before, entry->young->before)) +
+                    summary.geometry.survivor
+              : 0;
+      interval.lasting = std::min(std::max({gained, as_usual, overflow}), interval.allocated);
+      interval.ends_in_system_gc = is_requested(*entry);
+    }
+    if (entry->metaspace) {
+      if (metaspace != 0) interval.metaspace = excess(entry->metaspace->before, metaspace);
+      metaspace = std::max(metaspace, entry->metaspace->before);
+    }
+    model.intervals.push_back(interval);
+    previous = entry;
+  }
+}
+
+// The least that stays live from each pause on is the floor. Where the floor rises, the lasting data goes to `kept`.
+void fit_pools(const std::vector<const Entry*>& pauses, Model& model) {
+  std::vector<std::optional<std::size_t>> floors(pauses.size());
+  std::optional<std::size_t> floor;
+  for (std::size_t index = pauses.size(); index-- > 0;) {
+    if (const auto live = live_after(*pauses[index], index > 0 ? pauses[index - 1] : nullptr)) {
+      floors[index] = floor = std::min(floor.value_or(*live), *live);
+    }
+  }
+
+  std::size_t first = 0;  // the first interval since the last floor
+  std::size_t lasting = 0;
+  std::size_t held = model.resident + model.recent;
+  for (std::size_t index = 0; index < pauses.size(); ++index) {
+    lasting += model.intervals[index].lasting;
+    if (!floors[index]) continue;
+    const std::size_t rise = std::min(excess(*floors[index], held), lasting);
+    held += rise;
+    if (model.aging == 0) {
+      model.aging = rise;
+    } else if (rise != 0) {
+      const double share = static_cast<double>(rise) / static_cast<double>(lasting);
+      for (; first <= index; ++first) {
+        Interval& interval = model.intervals[first];
+        interval.kept = static_cast<std::size_t>(share * static_cast<double>(interval.lasting));
+      }
+    }
+    first = index + 1;
+    lasting = 0;
+  }
+  // With nothing to show that any of it died, all of it lives.
+  if (model.aging == 0) model.aging = lasting;
+}
+
+// What the heap held when the fitted part of the log starts, as far as it turned out to be live.
+std::size_t resident_at_start(const std::vector<const Entry*>& pauses, const Summary& summary) {
+  std::size_t resident = excess(pauses.front()->heap.before, pauses.front()->allocated + pauses.front()->pretenured);
+  for (const Entry* entry : pauses) {
+    if (entry->kind != CollectionKind::full) continue;
+    // Some of it must be left to `aging`, or nothing would live long enough to be promoted.
+    resident = std::min(resident, excess(entry->heap.after, summary.usual_survivors + 2 * summary.geometry.survivor));
+  }
+  return resident;
+}
+
+class ScriptWriter {
+ public:
+  ScriptWriter(const Model& model, const Geometry& geometry)
+      : model_(model),
+        eden_(geometry.eden),
+        object_(std::clamp<std::size_t>(std::bit_floor(geometry.eden / 4096), 256, 64 * kKiB)) {}
+
+  std::string write() {
+    std::string steps;
+    std::string last;
+    std::size_t repeats = 0;
+    const auto flush = [&] {
+      steps += repeats > 1 ? fmt::format("repeat {}\n{}end\n", repeats, indented(last)) : last;
+    };
+    for (const Interval& interval : model_.intervals) {
+      std::string text = steps_for(interval);
+      if (text.empty()) continue;
+      if (text != last) {
+        flush();
+        last = std::move(text);
+        repeats = 0;
+      }
+      ++repeats;
+    }
+    flush();
+    return pool("recent", model_.recent / object_) + pool("aging", model_.aging / object_) +
+           pool("kept", kept_objects_) + pool("classes", loaders_) + steps;
+  }
+
+ private:
+  static std::string pool(std::string_view name, std::size_t slots) {
+    return fmt::format("pool {} {}\n", name, std::max<std::size_t>(slots, 1));
+  }
+
+  static std::string indented(std::string_view lines) {
+    std::string text;
+    for (const char character : lines) text.append(text.empty() || text.back() == '\n' ? 2 : 0, ' ') += character;
+    return text;
+  }
+
+  // Whole units, with the remainder carried over to the next interval.
+  static std::size_t draw(std::size_t& account, std::size_t bytes, std::size_t unit) {
+    account += bytes;
+    return std::exchange(account, account % unit) / unit;
+  }
+
+  std::string objects(std::size_t count, std::string_view into) const {
+    if (count == 0) return {};
+    return fmt::format("repeat {}\n  new {}{}\nend\n", count, object_ - kArrayHeader, into);
+  }
+
+  std::string steps_for(const Interval& interval) {
+    const std::size_t unit = object_ * kRounds;
+    const std::size_t all = draw(allocated_, interval.allocated, unit);
+    const std::size_t kept = std::min(draw(kept_, interval.kept, unit), all);
+    const std::size_t aging = std::min(draw(aging_, interval.lasting - interval.kept, unit), all - kept);
+    // Twice its size passes through `recent` in an interval, so that none of it is there at two collections.
+    const std::size_t recent = std::min(2 * model_.recent / unit, all - kept - aging);
+    kept_objects_ += kept * kRounds;
+
+    std::string steps = large_objects(interval.large);
+    const std::string round = objects(kept, " into kept") + objects(aging, " into aging") +
+                              objects(recent, " into recent") + objects(all - kept - aging - recent, "");
+    if (!round.empty()) steps += fmt::format("repeat {}\n{}end\n", kRounds, indented(round));
+    if (const std::size_t loaders = draw(metaspace_, interval.metaspace, kClassBytes * kClassesPerLoader)) {
+      loaders_ += loaders;
+      steps += fmt::format("repeat {}\n  loader {} into classes\nend\n", loaders, kClassesPerLoader);
+    }
+    return interval.ends_in_system_gc ? steps + "gc\n" : steps;
+  }
+
+  // What went straight to old: as few arrays as are each too large for eden, or else just one.
+  std::string large_objects(std::size_t bytes) const {
+    if (bytes == 0) return {};
+    const std::size_t count = std::max({bytes / (eden_ + object_), bytes / kGiB + 1, std::size_t{1}});
+    return fmt::format("repeat {}\n  new {}\nend\n", count, excess(bytes / count, kArrayHeader));
+  }
+
+  const Model& model_;
+  std::size_t eden_;
+  std::size_t object_;  // with its header
+  std::size_t allocated_ = 0;
+  std::size_t kept_ = 0;
+  std::size_t aging_ = 0;
+  std::size_t metaspace_ = 0;
+  std::size_t kept_objects_ = 0;
+  std::size_t loaders_ = 0;
+};
+
+std::vector<std::string> flags_like(const GcLog& log, const Geometry& geometry) {
+  if (log.flags) {
+    std::vector<std::string> flags = log.flag_words;
+    std::erase_if(flags, [&](const std::string& word) {
+      return std::ranges::count(log.flags->unmodelled, word) != 0 || contains(word, "Print") ||
+             contains(word, "HeapDump");
+    });
+    return flags;
+  }
+  const CollectorKind collector = log.collector.value_or(CollectorKind::serial);
+  const std::size_t heap = round_up(geometry.heap(), 2 * kMiB);
+  const std::size_t ratio = std::max<std::size_t>((geometry.eden + geometry.survivor / 2) / geometry.survivor, 1);
+  std::vector<std::string> flags{collector == CollectorKind::serial ? "-XX:+UseSerialGC"
+                                 : collector == CollectorKind::cms  ? "-XX:+UseConcMarkSweepGC"
+                                                                    : "-XX:+UseParallelGC",
+                                 size_flag("-Xms", heap), size_flag("-Xmx", heap), size_flag("-Xmn", geometry.young()),
+                                 fmt::format("-XX:SurvivorRatio={}", ratio)};
+  if (flags.front() == "-XX:+UseParallelGC") flags.emplace_back("-XX:-UseAdaptiveSizePolicy");
+  return flags;
+}
+
+}  // namespace
+
+Workload fit_workload(const GcLog& log, const Summary& summary) {
+  const std::vector<const Entry*> pauses = last_pauses(log);
+  if (pauses.empty()) throw InputError("the log holds no collection to fit a workload to");
+  Model model{.resident = resident_at_start(pauses, summary)};
+  fit_intervals(pauses, summary, model);
+  fit_pools(pauses, model);
+
+  Workload workload{.resident = model.resident, .flags = flags_like(log, summary.geometry)};
+  for (const Entry* entry : pauses) {
+    ++(entry->kind == CollectionKind::young ? workload.young : workload.full);
+    if (entry->metaspace && workload.resident_metaspace == 0) workload.resident_metaspace = entry->metaspace->before;
+  }
+  workload.script = ScriptWriter{model, summary.geometry}.write();
+  return workload;
+}
+
+}  // namespace nmt::heap::log
