@@ -11,5 +11,5 @@ fuzz-record: all $(BUILD)/programs/command/holder
 	$(NMT) run --quiet -o $(FUZZ)/corpus/seed -- $(BUILD)/programs/command/holder keep 3 map 2 churn 9
 	$(FUZZ)/record_fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus
 
-$(BUILD)/record_fuzzer: $(call objects,tools/fuzz) $(PARTS)
+$(BUILD)/record_fuzzer: $(call objects,tools/fuzz $(addprefix src/,base options record process symbols analysis))
 	$(CXX) $(CXXFLAGS) -fsanitize=fuzzer $^ $(COMMAND_LIBS) -o $@

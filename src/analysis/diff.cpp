@@ -74,8 +74,11 @@ std::vector<SiteChange> site_changes(const Profile& before, const Profile& after
   std::unordered_map<StackMatcher::Number, std::size_t> positions;
   const auto add_all = [&](const Profile& profile, const Profile& other, std::int64_t sign) {
     const std::vector<StackMatcher::Number> numbers = matcher.number_stacks(profile, other);
+    std::vector<StackMatcher::Number> categories(profile.categories.size());
+    std::ranges::transform(profile.categories, categories.begin(),
+                           [&](const Category& category) { return matcher.number_of("category " + category.name); });
     for (const Site& site : profile.sites) {
-      const auto category = matcher.number_of("category " + profile.category_of(site).name);
+      const StackMatcher::Number category = categories[index_of(site.category)];
       const auto key = matcher.extend(numbers[static_cast<std::size_t>(site.stack)], category);
       const auto [entry, is_new] = positions.try_emplace(key, changes.size());
       if (is_new) changes.push_back({&profile, &site});

@@ -27,7 +27,7 @@ struct Process {
   State state = State::running;  // in a snapshot, as it was then
   std::optional<int> exit_code;  // these two are known only where `nmt run` waited for the process
   std::optional<int> signal;
-  bool replaced = false;  // it called exec, and the new program was not tracked
+  bool replaced = false;  // tracking ended before the process did, as at an exec of a static program
   record::Level level = record::Level::detail;
   std::int64_t started_unix_ms = 0;
   std::int64_t started_monotonic_ms = 0;

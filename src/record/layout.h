@@ -297,7 +297,7 @@ struct Process {
   std::int64_t started_monotonic_ms;  // CLOCK_MONOTONIC; all other times count from here
   std::uint64_t start_ticks;          // field 22 of /proc/PID/stat: with the pid, names the process
   std::int64_t observed_ms;           // when the command saw it end or took the snapshot, or 0
-  std::uint32_t ended_untracked;      // the state was `replaced` when the command wrote how it ended
+  std::uint32_t ended_untracked;      // the command saw it end, and the host had seen an exec or no exit
   Text command;                       // arguments, each ended by NUL
 };
 

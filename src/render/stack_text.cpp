@@ -43,8 +43,12 @@ std::string stack_line(const analysis::Stack& stack, std::size_t width) {
   constexpr std::string_view kMore = " < ...";
   std::string line = shorten(frame_text(**first), width);
   while (++first != last) {
+    // Names tell more than addresses, so a run of frames without one gives way to them.
+    const auto named = std::find_if(first, last, [](const Frame* frame) { return !frame->function.empty(); });
+    const bool skips = named != first && named != last;
+    if (skips) first = named;
     if (first[0]->name() == first[-1]->name()) continue;
-    const std::string longer = line + " < " + printable(short_name((*first)->name()));
+    const std::string longer = line + (skips ? " < ... < " : " < ") + printable(short_name((*first)->name()));
     if (display_width(longer) + (first + 1 == last ? 0 : kMore.size()) > width) {
       return display_width(line) + kMore.size() <= width ? line.append(kMore) : line;
     }

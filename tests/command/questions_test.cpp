@@ -36,7 +36,15 @@ TEST_CASE("ls, report and sites answer for a running process, and after kill -9"
   CHECK(sites["sites"][0]["frames"][0]["function"] == "map_pages");
   CHECK(site_with(sites, "keep_blocks")["bytes"] == 5000);
   CHECK(site_with(sites, "keep_blocks")["count"] == 5);
-  unlink(default_record(holder.pid()).c_str());
+}
+
+TEST_CASE("a thread's stack counts as far as it is touched now, in a process that allocates no more", "[questions]") {
+  Background holder{bare_preload("holder ask 0")};
+  holder.ask("stack 900");
+  const Json thread = json_of(fmt::format("nmt report {} --json", holder.pid()))["categories"]["thread"];
+  CHECK(thread["committed_bytes"] >= 900 << 10);
+  CHECK(thread["committed_bytes"] < thread["reserved_bytes"]);
+  CHECK(thread["peak_bytes"] == thread["bytes"]);
 }
 
 TEST_CASE("a stack starts at the caller of operator new, with inlined frames and lines", "[questions]") {

@@ -78,7 +78,10 @@ TEST_CASE("a killed command gets its report, and keeps its record", "[run]") {
   CHECK(report["process"]["signal"] == SIGKILL);
   CHECK(report["categories"]["app"]["bytes"] == 42000);
   CHECK(unlink(default_record(pid).c_str()) == 0);
-  CHECK_THAT(shell("nmt run -- holder raise 15").err, Contains("killed by SIGTERM") && Contains("Next: nmt why"));
+
+  const Outcome told = shell("nmt run -- sh -c 'echo $$; exec holder raise 15'");
+  CHECK_THAT(told.err, Contains("killed by SIGTERM") && Contains("Next: nmt why " + lines_of(told.out).at(0)));
+  unlink(default_record(std::stoi(told.out)).c_str());
 }
 
 TEST_CASE("a clean exit leaves no record of the command or of its children", "[run]") {

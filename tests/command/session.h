@@ -20,6 +20,8 @@ Json json_of(const std::string& script);
 // A script in which the shell becomes `command`, under the bare preload.
 std::string bare_preload(const std::string& command, const std::string& options = "");
 
+std::string default_record(pid_t pid);
+
 // A shell in a directory of its own.
 class Workspace {
  public:
@@ -37,6 +39,8 @@ class Workspace {
 class Background : public Process {
  public:
   explicit Background(const std::string& script);
+  // The kill that follows would leave the record behind.
+  ~Background() { unlink(default_record(pid()).c_str()); }
 
   std::string read_line() { return wait_for_line(""); }
   std::string ask(const std::string& line);
@@ -46,6 +50,5 @@ class Background : public Process {
 Json site_with(const Json& answer, const std::string& function);
 
 std::vector<std::string> lines_of(std::string_view text);
-std::string default_record(pid_t pid);
 
 }  // namespace nmt::test

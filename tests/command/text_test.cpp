@@ -57,6 +57,9 @@ TEST_CASE("a stack on one line starts at the program's own code", "[text]") {
   CHECK(stack.size() == 5);
   CHECK(stack_line(stack, 80) == "load (load.cpp:12) < serve_one_request < main");
   CHECK(stack_line(stack, 30) == "load (load.cpp:12) < ...");
+
+  const analysis::Frame unnamed{.module = "libz.so.1", .raw = record::Frame{16}};
+  CHECK(stack_line({&unnamed, &unnamed, &unnamed, stack[3]}, 80) == "libz.so.1+0x10 < ... < main");
 }
 
 TEST_CASE("a name that is not UTF-8 still gives valid JSON, and what is unknown is null", "[text]") {

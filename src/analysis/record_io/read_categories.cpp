@@ -50,9 +50,9 @@ Rises unsettled_rises(const RecordFile& file) {
 void add_account(const RecordFile& file, Usage& usage, const record::Account& account, std::int64_t rise) {
   const std::int64_t settled = shared::load(account.settled);
   usage.ceiling = shared::load(account.ceiling);
-  usage.refusals = account.refusals;
+  usage.refusals += account.refusals;
   file.require(usage.ceiling.action <= record::Action::abort && account.peak < kMostBytes && settled > -kMostBytes &&
-                   settled < kMostBytes && usage.refusals < kMostBytes,
+                   settled < kMostBytes && account.refusals < kMostBytes / record::kMaxCategories,
                "a category's account makes no sense");
   const std::int64_t counted = std::max(account.peak, settled + rise);
   usage.peak_bytes = std::max({usage.peak_bytes, counted, usage.bytes()});
@@ -122,6 +122,7 @@ void read_categories(const RecordFile& file, Profile& profile) {
   for (std::size_t i = 0; i < count; ++i) {
     Usage& usage = profile.categories[i].usage;
     add_account(file, usage, header.categories[i].account, rises.categories[i]);
+    total.refusals += usage.refusals;
     total.peak_bytes = std::max(total.peak_bytes, usage.peak_bytes);
   }
   add_account(file, total, header.total, rises.total);

@@ -48,11 +48,10 @@ void read_notes(const RecordFile& file, Profile& profile) {
   read_facts(file, profile);
   read_faults(file, profile);
   explain_losses(file.view().header().losses, profile);
-  if (profile.process.replaced) {
-    profile.add_blind_spot(
-        "the process went on to another program, which was not tracked (it is static or setuid, or was started without "
-        "LD_PRELOAD); these figures are from before that");
-  }
+  if (!profile.process.replaced) return;
+  profile.add_blind_spot(
+      "these figures are from before the end, which was not tracked: the process went on to a static or setuid "
+      "program, or to one without LD_PRELOAD, or it exited by a bare system call");
 }
 
 }  // namespace nmt::analysis

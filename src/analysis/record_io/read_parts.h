@@ -19,6 +19,7 @@ constexpr StackId pending_stack(record::Ref<record::Node> node) { return StackId
 void read_life(const RecordFile& file, Profile& profile);
 void read_sites(const RecordFile& file, Profile& profile);
 void read_address_space(const RecordFile& file, Profile& profile);
+void measure_thread_stacks(const RecordFile& file, Profile& profile);
 void read_categories(const RecordFile& file, Profile& profile);
 void read_history(const RecordFile& file, Profile& profile);
 void read_notes(const RecordFile& file, Profile& profile);

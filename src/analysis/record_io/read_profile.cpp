@@ -14,6 +14,7 @@ Profile read_figures(const RecordFile& file, const Target& target) {
   read_notes(file, profile);
   read_sites(file, profile);
   read_address_space(file, profile);
+  measure_thread_stacks(file, profile);
   read_categories(file, profile);
   return profile;
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/record_io/read_parts.h"
+#include "process/page_map.h"
 #include "record/totals.h"
 
 namespace nmt::analysis {
@@ -91,6 +92,25 @@ void read_address_space(const RecordFile& file, Profile& profile) {
   });
   std::ranges::sort(profile.regions, {}, &record::Region::start);
   std::ranges::sort(profile.spans, {}, &record::Span::start);
+}
+
+// The host measures its stacks only when it allocates, and a thread can fill its stack without that.
+void measure_thread_stacks(const RecordFile& file, Profile& profile) {
+  const record::Header& header = file.view().header();
+  // Under such a ceiling, the host counts a stack's growth only once there is room for it.
+  const auto refuses = [](const record::Account& account) { return account.ceiling.action == record::Action::fail; };
+  if (!profile.live_pid || refuses(header.total) ||
+      refuses(header.categories[index_of(record::Category::thread)].account))
+    return;
+  const process::PageMap pages{*profile.live_pid};
+  for (record::Region& region : profile.regions) {
+    Site& site = *const_cast<Site*>(profile.find(region.site));
+    if (site.source != record::Source::thread_stack) continue;
+    const std::uint64_t present = pages.present_bytes(region.start, region.end).value_or(region.committed);
+    const auto growth = static_cast<std::int64_t>(present - std::exchange(region.committed, present));
+    site.bytes = std::max<std::int64_t>(site.bytes + growth, 0);
+    site.allocated_bytes += std::max<std::int64_t>(growth, 0);
+  }
 }
 
 }  // namespace nmt::analysis

@@ -102,8 +102,8 @@ void fix_counters(Draft& draft, const Profile& profile) {
   });
 
   const auto fix = [](record::Account& account, const Usage& usage) {
-    account = {
-        .ceiling = usage.ceiling, .settled = usage.bytes(), .peak = usage.peak_bytes, .refusals = usage.refusals};
+    account.settled = usage.bytes();
+    account.peak = usage.peak_bytes;
   };
   record::Header& header = draft.header();
   fix(header.total, profile.total);
@@ -173,7 +173,8 @@ void record_end(const Target& target, int wait_status) {
   const RecordFile file{target.path, RecordFile::Access::write};
   record::Process& process = file.writable_header().process;
   process.observed_ms = std::max<std::int64_t>(sys::monotonic_ms() - process.started_monotonic_ms, 0);
-  process.ended_untracked = process.state == record::State::replaced ? 1 : 0;
+  const bool missed_its_exit = process.state == record::State::running && WIFEXITED(wait_status);
+  process.ended_untracked = process.state == record::State::replaced || missed_its_exit ? 1 : 0;
   process.status = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
   shared::store(process.state, WIFSIGNALED(wait_status) ? record::State::signalled : record::State::exited);
 }

@@ -1,5 +1,7 @@
 // Holds known amounts of memory from known functions. It takes steps from its arguments, each a word and a number;
 // the step `ask` takes more from standard input, and answers each line with "done" or "refused".
+#include <pthread.h>
+#include <semaphore.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -70,6 +72,21 @@ FRAME void overflow(int size) {
   free(block);
 }
 
+// A thread that touches that much of its stack, and then waits for ever.
+FRAME void fill_stack(int kibibytes) {
+  static sem_t filled;
+  sem_init(&filled, 0, 0);
+  const auto fill = [](void* argument) -> void* {
+    const size_t size = *static_cast<int*>(argument) * size_t{1024};
+    used(memset(__builtin_alloca(size), 1, size));
+    sem_post(&filled);
+    for (;;) pause();
+  };
+  pthread_t thread;
+  pthread_create(&thread, nullptr, fill, &kibibytes);
+  sem_wait(&filled);
+}
+
 // Two to the power of `levels` distinct stacks.
 FRAME void branch(int levels) {
   if (levels == 0) {
@@ -96,6 +113,7 @@ FRAME static bool step(std::string_view word, int number) {
   if (word == "spike") spike(number);
   if (word == "map") map_pages(number);
   if (word == "overflow") overflow(number);
+  if (word == "stack") fill_stack(number);
   if (word == "branch") branch(number);
   if (word == "descend") descend(number);
   if (word == "raise") raise(number);
