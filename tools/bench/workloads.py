@@ -1,0 +1,55 @@
+"""What the benchmark runs."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from subprocess import check_output
+
+SOURCES = Path(__file__).parent / "workloads"
+
+REAL = "real programs"
+PURE = "pure allocation"
+STRESS = "one weak spot each"
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    group: str
+    command: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    options: str = ""  # for nmt, at both levels
+    with_peers: bool = False  # the exact peers are too slow to run everywhere
+
+
+def all_workloads(built: Path) -> list[Workload]:
+    """`built` holds what `make bench` has compiled."""
+    cc1plus = check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
+    churn = str(built / "churn")
+
+    def real(name: str, *command: object, **environment: str) -> Workload:
+        return Workload(name, REAL, [str(word) for word in command], environment, with_peers=True)
+
+    def pattern(name: str, group: str) -> Workload:
+        return Workload(name, group, [str(built / "patterns"), name])
+
+    def shell_loop(name: str, body: str) -> Workload:
+        return Workload(name, STRESS, ["bash", "-c", f"for ((i = 0; i < 500; i++)); do {body}; done"])
+
+    return [
+        real("python", "/usr/bin/python3", SOURCES / "work.py", PYTHONMALLOC="malloc"),
+        real("sqlite", "sqlite3", ":memory:", f".read {SOURCES / 'work.sql'}"),
+        real("perl", "perl", SOURCES / "work.pl"),
+        real("cc1plus", cc1plus, "-quiet", "-O1", "-fpreprocessed", built / "compile_me.ii", "-o", "/dev/null"),
+        real("node", "node", SOURCES / "work.js"),
+        real("containers", built / "patterns", "containers"),
+        Workload("churn-1", PURE, [churn, "1"], with_peers=True),
+        Workload("churn-2", PURE, [churn, "2"]),
+        Workload("churn-2, ceiling", PURE, [churn, "2"], options="--limit total=2m"),
+        Workload("churn-2, rules", PURE, [churn, "2"], options="--category deep=function:*descend*"),
+        *(pattern(name, PURE) for name in ("64-threads", "remote-frees", "realloc-growth", "aligned-blocks")),
+        *(pattern(name, STRESS) for name in ("changing-stacks", "deep-stack", "million-stacks", "thread-churn")),
+        *(pattern(name, STRESS) for name in ("large-blocks", "huge-realloc", "untouched-calloc", "mapping-churn")),
+        shell_loop("500 forks", "(:)"),
+        shell_loop("500 commands", "/bin/true"),
+        Workload("NativeChurn.java", STRESS, ["java", "-cp", str(built), "NativeChurn"]),
+    ]
