@@ -17,7 +17,7 @@ objects = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(call sources,$(1)))
 
 $(call objects,$(HOST_FOLDERS)): PART_FLAGS += $(HOST_FLAGS)
 # An exported function's frame is where the walk of the host's stack starts, so it has to stay.
-$(call objects,preload): PART_FLAGS += -fno-optimize-sibling-calls -fno-builtin
+$(call objects,preload): PART_FLAGS += -fno-optimize-sibling-calls
 
 $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D)

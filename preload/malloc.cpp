@@ -40,7 +40,8 @@ NMT_EXPORT void free(void* block) noexcept { track::release(NMT_CALLER, block); 
 NMT_EXPORT void* calloc(std::size_t count, std::size_t each) noexcept {
   const std::size_t size = saturating_product(count, each);
   // Large memory often comes zeroed from the system, and must then stay untouched.
-  if (size > track::kLargestQuickSize) return track::allocate(NMT_CALLER, track::Request{.size = size, .zeroed = true});
+  if (size > track::BlockCache::kLargestSize)
+    return track::allocate(NMT_CALLER, track::Request{.size = size, .zeroed = true});
   void* const block = track::allocate(NMT_CALLER, size);
   return block != nullptr ? std::memset(block, 0, size) : nullptr;
 }

@@ -44,6 +44,7 @@ NMT_EXPORT int malloc_info(int options, FILE* stream) noexcept {
 
 NMT_EXPORT int malloc_trim(std::size_t /*pad*/) noexcept {
   const nmt::track::Visit visit;
+  visit.thread().cache.flush();
   nmt::track::backend::trim();
   return 1;
 }

@@ -1,10 +1,8 @@
 #include "track/accounts.h"
 
-#include <cstdlib>
 #include <utility>
 
 #include "track/gate.h"
-#include "track/history.h"
 #include "track/limit_report.h"
 #include "track/runtime.h"
 
@@ -133,8 +131,7 @@ bool ask_if_room(ThreadState& thread, Claim claim) noexcept {
   return can_grow(drift_of(thread, claim.category), claim.bytes) || try_claim(thread, claim).fit == Verdict::Fit::yes;
 }
 
-bool ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept {
-  if (can_grow(drift_of(thread, claim.category), claim.bytes)) return true;
+bool slow::ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept {
   for (Waived waived;;) {
     Verdict verdict = try_claim(thread, claim, waived);
     if (verdict.fit == Verdict::Fit::unsure && can_pause()) {
@@ -149,18 +146,11 @@ bool ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept
   }
 }
 
-void charge(ThreadState& thread, Category category, std::int64_t bytes) noexcept {
-  Drift& drift = drift_of(thread, category);
-  grow(drift, bytes);
-  if ((std::abs(drift.bytes) <= drift.window && drift.window <= drift.wanted) || t_settling) return;
+void slow::settle(ThreadState& thread, Category category) noexcept {
+  if (t_settling) return;
   const Settling settling;
   fold(*thread.ledger, category);
-  promise(drift, category, 0);
-}
-
-void before_release(ThreadState& thread, Category category, std::int64_t bytes) noexcept {
-  const Drift& drift = drift_of(thread, category);
-  if (!can_shrink(drift, bytes)) note_level(shared::load(header().total.settled) + drift.bytes);
+  promise(drift_of(thread, category), category, 0);
 }
 
 bool pass_ceiling(ThreadState& thread, const stack::Caller& caller, Account& account, std::int64_t held,

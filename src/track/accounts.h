@@ -4,8 +4,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "track/arena.h"
+#include "track/history.h"
 #include "track/thread_state.h"
 
 namespace nmt::track {
@@ -31,18 +33,32 @@ struct Claim {
   std::int64_t total_bytes;  // less than that when the same call frees memory of another category
 };
 
+namespace slow {
+bool ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept;
+void settle(ThreadState& thread, record::Category category) noexcept;
+}  // namespace slow
+
 // Widens the thread's window to cover the claim, for as long as the thread stays busy. False when a ceiling refuses,
 // which has then been reported. Hold no lock of the tracker.
-bool ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept;
+inline bool ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept {
+  return can_grow(drift_of(thread, claim.category), claim.bytes) || slow::ask(thread, caller, claim);
+}
 
 // As ask, but only where there is plainly room, and in silence. Locks may be held.
 bool ask_if_room(ThreadState& thread, Claim claim) noexcept;
 
 // Counts a change that has happened, of either sign, and trims a window that ask has widened.
-void charge(ThreadState& thread, record::Category category, std::int64_t bytes) noexcept;
+inline void charge(ThreadState& thread, record::Category category, std::int64_t bytes) noexcept {
+  record::Drift& drift = drift_of(thread, category);
+  grow(drift, bytes);
+  if (std::abs(drift.bytes) > drift.window || drift.window > drift.wanted) slow::settle(thread, category);
+}
 
 // Call before sites learn of a release, since it may end a peak.
-void before_release(ThreadState& thread, record::Category category, std::int64_t bytes) noexcept;
+inline void before_release(ThreadState& thread, record::Category category, std::int64_t bytes) noexcept {
+  const record::Drift& drift = drift_of(thread, category);
+  if (!can_shrink(drift, bytes)) note_level(shared::load(header().total.settled) + drift.bytes);
+}
 
 // Counts and reports a request that passes the ceiling. True if it may go ahead all the same.
 bool pass_ceiling(ThreadState& thread, const stack::Caller& caller, record::Account& account, std::int64_t held,

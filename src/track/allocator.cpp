@@ -23,12 +23,22 @@ SiteId site_of(ThreadState& thread, const stack::Caller& caller, SiteId recalled
   return recalled != SiteId::none ? recalled : find_block_site(thread, caller);
 }
 
+// A nested call may have interrupted jemalloc's quick functions, which the cache uses.
+bool goes_through_cache(std::size_t size) noexcept { return size <= BlockCache::kLargestSize && !is_nested(); }
+
 // Makes a block that is not counted yet.
-std::optional<Block> make_block(Request request, SiteId site) noexcept {
-  void* const memory = backend::allocate(Block::memory_size(request.size, request.alignment), request.zeroed);
+[[gnu::always_inline]] inline std::optional<Block> make_block(ThreadState& thread, Request request,
+                                                              SiteId site) noexcept {
+  const std::size_t room = Block::room_for(request.size, request.alignment);
+  const bool is_cached = !request.zeroed && goes_through_cache(room);
+  void* const memory = is_cached ? thread.cache.take(room) : backend::allocate(record::footprint(room), request.zeroed);
   if (memory == nullptr) return std::nullopt;
   const Block block = Block::place(memory, request.alignment);
-  block.stamp(request.size, site, request.alignment > alignof(std::max_align_t) ? record::kAligned : 0);
+  if (is_cached && room == request.size) {
+    block.stamp_fresh(request.size, site);
+  } else {
+    block.stamp(request.size, site, room != request.size ? record::kAligned : 0);
+  }
   return block;
 }
 
@@ -38,7 +48,7 @@ void* allocate_at(ThreadState& thread, const stack::Caller& caller, Request requ
   const Category category = cell_for(thread, site).category;
   const std::int64_t bytes = signed_size(request.size);
   if (!ask(thread, caller, {category, bytes, bytes})) return out_of_memory();
-  const std::optional<Block> block = make_block(request, site);
+  const std::optional<Block> block = make_block(thread, request, site);
   if (block) add_to(cell_for(thread, site).totals.allocated, 1, request.size);
   charge(thread, category, block ? bytes : 0);
   return block ? block->payload() : out_of_memory();
@@ -49,13 +59,15 @@ void dispose(ThreadState& thread, const stack::Caller* caller, Block block) noex
   if (block.has_state(record::kWatched)) forget_library(block.payload());
   const bool was_damaged = block.has_state(record::kReported);
   block.add_state(record::kFreed);
-  if (block.size() > kLargestQuickSize || block.has_state(record::kAligned)) {
+  if (block.size() > BlockCache::kLargestSize || block.has_state(record::kAligned)) {
     thread.freed[thread.large_frees++ % thread.freed.size()] = {block.address(), block.header()};
   }
   // The write that damaged it may go on, and what lies before its header cannot be trusted.
   if (was_damaged) return;
   if (caller != nullptr && hold_in_quarantine(thread, *caller, block)) return;
-  backend::release(block.memory(), block.memory_size());
+  const std::size_t room = block.room();
+  goes_through_cache(room) ? thread.cache.put(block.memory(), room)
+                           : backend::release(block.memory(), record::footprint(room));
 }
 
 void release_sound(ThreadState& thread, const stack::Caller* caller, Block block) noexcept {
@@ -71,8 +83,11 @@ void release_sound(ThreadState& thread, const stack::Caller* caller, Block block
 bool resize_in_place(Block block, std::size_t size, SiteId site) noexcept {
   // Under a quarantine every realloc moves, so that a write through the old pointer is caught.
   if (block.header().state() != 0 || has_quarantine()) return false;
+  const bool is_small = std::max(size, block.size()) <= BlockCache::kLargestSize;
+  if (is_small && !BlockCache::are_alike(size, block.size())) return false;
   block.add_state(record::kChanging);
-  const bool resized = backend::resize_in_place(block.memory(), block.memory_size(), record::footprint(size));
+  const bool resized =
+      is_small || backend::resize_in_place(block.memory(), block.memory_size(), record::footprint(size));
   block.stamp(resized ? size : block.size(), resized ? site : block.header().site(), 0);
   return resized;
 }
@@ -87,7 +102,7 @@ void* resize(ThreadState& thread, const stack::Caller& caller, Block block, std:
   const std::int64_t claimed = from == to ? growth : signed_size(size);
   if (!ask(thread, caller, {to, claimed, growth})) return out_of_memory();
 
-  const std::optional<Block> resized = resize_in_place(block, size, site) ? block : make_block({size}, site);
+  const std::optional<Block> resized = resize_in_place(block, size, site) ? block : make_block(thread, {size}, site);
   if (!resized) {
     charge(thread, to, 0);
     return out_of_memory();

@@ -38,9 +38,6 @@ void* allocate_plain(stack::Caller caller, std::size_t size) noexcept;
 void release(stack::Caller caller, void* payload) noexcept;
 }  // namespace slow
 
-// Larger blocks may lose their header when they are freed.
-inline constexpr std::size_t kLargestQuickSize = 8 << 10;
-
 [[gnu::always_inline]] inline void* allocate(stack::Caller caller, std::size_t size) noexcept {
   ThreadState* const thread = enter_quickly();
   if (thread == nullptr) [[unlikely]]
@@ -49,16 +46,14 @@ inline constexpr std::size_t kLargestQuickSize = 8 << 10;
   record::Cell& cell = cell_place(*thread, site);
   record::Drift& drift = drift_of(*thread, cell.category);
   const auto bytes = static_cast<std::int64_t>(size);
-  if (site == record::SiteId::none || cell.site != site || size > kLargestQuickSize || !can_grow(drift, bytes) ||
-      --thread->clock_countdown <= 0) [[unlikely]]
+  void* memory = nullptr;
+  if (site == record::SiteId::none || cell.site != site || size > BlockCache::kLargestSize || !can_grow(drift, bytes) ||
+      --thread->clock_countdown <= 0 || (memory = thread->cache.try_take(size)) == nullptr) [[unlikely]]
     return slow::finish_allocation(caller, size, site, *thread);
-  void* const memory = backend::allocate_quickly(record::footprint(size));
-  if (memory == nullptr) [[unlikely]]
-    return slow::finish_allocation(caller, size, site, *thread);
-  const Block block = Block::place(memory, 0);
-  block.stamp_fresh(size, site);
   add_to(cell.totals.allocated, 1, size);
   grow(drift, bytes);
+  const Block block = Block::place(memory, 0);
+  block.stamp_fresh(size, site);
   leave(*thread);
   return block.payload();
 }
@@ -66,19 +61,21 @@ inline constexpr std::size_t kLargestQuickSize = 8 << 10;
 [[gnu::always_inline]] inline void release(stack::Caller caller, void* payload) noexcept {
   if (payload == nullptr) return;
   const Block block{payload};
-  ThreadState* const thread = block.is_plainly_sound() ? enter_quickly() : nullptr;
+  if (!block.is_plainly_sound()) [[unlikely]]
+    return slow::release(caller, payload);
+  const record::BlockHeader header = block.header();
+  ThreadState* const thread = enter_quickly();
   if (thread == nullptr) [[unlikely]]
     return slow::release(caller, payload);
-  const std::size_t size = block.size();
-  record::Cell& cell = cell_place(*thread, block.header().site());
+  record::Cell& cell = cell_place(*thread, header.site());
   record::Drift& drift = drift_of(*thread, cell.category);
-  const auto bytes = static_cast<std::int64_t>(size);
-  if (cell.site != block.header().site() || size > kLargestQuickSize || !can_shrink(drift, bytes)) [[unlikely]]
+  const auto bytes = static_cast<std::int64_t>(header.size());
+  if (cell.site != header.site() || header.size() > BlockCache::kLargestSize || !can_shrink(drift, bytes) ||
+      !thread->cache.try_put(&block.header(), header.size())) [[unlikely]]
     return slow::finish_release(block, *thread);
-  block.flip_state(record::kFreed);
-  add_to(cell.totals.freed, 1, size);
+  shared::store(block.header().seal, header.seal ^ record::BlockHeader::mark_of(record::kFreed));
+  add_to(cell.totals.freed, 1, header.size());
   drift.bytes -= bytes;
-  backend::release_quickly(&block.header(), record::footprint(size));
   leave(*thread);
 }
 

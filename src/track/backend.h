@@ -28,11 +28,9 @@ extern std::array<std::uint64_t, std::size_t{1} << (processor::kAddressBits - kG
 
 void start() noexcept;
 
-// For small sizes, on a thread that is not nested.
-[[gnu::always_inline]] inline void* allocate_quickly(std::size_t size) noexcept { return je_malloc(size); }
-[[gnu::always_inline]] inline void release_quickly(void* memory, std::size_t size) noexcept {
-  je_sdallocx(memory, size, 0);
-}
+// For a thread that is not nested.
+inline void* allocate_small(std::size_t size) noexcept { return je_malloc(size); }
+inline void release_small(void* memory, std::size_t size) noexcept { je_sdallocx(memory, size, 0); }
 
 void* allocate(std::size_t size, bool zeroed) noexcept;
 void release(void* memory, std::size_t size) noexcept;

@@ -22,9 +22,9 @@ class Block {
     return (block.header().state() & record::kFreed) == 0 ? std::optional{block} : std::nullopt;
   }
 
-  // How much memory a block needs, and where it goes in that memory.
-  static std::size_t memory_size(std::size_t size, std::size_t alignment) noexcept {
-    return record::footprint(size) + (alignment > kNaturalAlignment ? alignment : 0);
+  // A block takes the memory of a plain one of this size.
+  static std::size_t room_for(std::size_t size, std::size_t alignment) noexcept {
+    return size + (alignment > kNaturalAlignment ? alignment : 0);
   }
   static Block place(void* memory, std::size_t alignment) noexcept {
     const auto start = reinterpret_cast<std::uintptr_t>(memory);
@@ -45,9 +45,10 @@ class Block {
     return reinterpret_cast<void*>(payload_ -
                                    (has_state(record::kAligned) ? placement().distance : sizeof(record::BlockHeader)));
   }
-  std::size_t memory_size() const noexcept {
-    return memory_size(size(), has_state(record::kAligned) ? placement().alignment() : 0);
+  std::size_t room() const noexcept {
+    return room_for(size(), has_state(record::kAligned) ? placement().alignment() : 0);
   }
+  std::size_t memory_size() const noexcept { return record::footprint(room()); }
   bool has_damaged_placement() const noexcept { return has_state(record::kAligned) && !placement().is_intact(); }
 
   [[gnu::always_inline]] bool has_readable_header() const noexcept {

@@ -96,6 +96,7 @@ void end_thread(void* /*key_value*/) noexcept {
     const Visit visit;
     end_thread_stack(visit.thread());
     settle_thread(visit.thread());
+    visit.thread().cache.flush();
     backend::end_thread();
   }
   if (ThreadState* const own = std::exchange(t_state, nullptr)) give_back(*own);
@@ -103,8 +104,7 @@ void end_thread(void* /*key_value*/) noexcept {
 
 }  // namespace
 
-Visit::Visit() noexcept : thread_(enter_quickly()) {
-  if (thread_ != nullptr) return;
+void Visit::enter_slowly() noexcept {
   const sys::KeepErrno kept;
   if (!shared::load(g_gate.is_this_process)) has_started() ? adopt_unannounced_fork() : start_from_environment();
   choose_state();
@@ -132,9 +132,8 @@ void Visit::choose_state() noexcept {
   thread_ = g_keeper.spare;
 }
 
-Visit::~Visit() {
+void Visit::leave_borrowed() noexcept {
   if (tenure_ != Tenure::spare_again) leave(*thread_);
-  if (tenure_ == Tenure::own) return;
   --t_this.borrowed;
   if (tenure_ == Tenure::borrowed) give_back(*thread_);
   if (tenure_ == Tenure::spare) t_this.holds_spare = false;

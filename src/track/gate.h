@@ -37,8 +37,10 @@ extern Gate g_gate;
 // Gets in whatever the circumstances: before the start, after a fork, in a signal handler, after the thread's end.
 class Visit {
  public:
-  Visit() noexcept;
-  ~Visit();
+  Visit() noexcept : thread_(enter_quickly()) {
+    if (thread_ == nullptr) enter_slowly();
+  }
+  ~Visit() { tenure_ == Tenure::own ? leave(*thread_) : leave_borrowed(); }
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
 
@@ -47,7 +49,9 @@ class Visit {
  private:
   enum class Tenure : std::uint8_t { own, borrowed, spare, spare_again };
 
+  void enter_slowly() noexcept;
   void choose_state() noexcept;
+  void leave_borrowed() noexcept;
 
   ThreadState* thread_;
   Tenure tenure_ = Tenure::own;

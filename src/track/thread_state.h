@@ -6,6 +6,7 @@
 
 #include "record/block.h"
 #include "stack/memo.h"
+#include "track/block_cache.h"
 #include "track/sites.h"
 
 namespace nmt::track {
@@ -25,6 +26,7 @@ struct ThreadState {
   record::Ledger* ledger;
   std::uintptr_t place_mask;
   stack::Memo memo;
+  BlockCache cache;
 
   std::int32_t clock_stride;
   std::uint32_t evictions;

@@ -145,7 +145,8 @@ void large_blocks() {
 }
 
 void aligned_blocks() {
-  replace_blocks(1024, 4'000'000, [](std::uint64_t draw) { return std::aligned_alloc(32 << draw % 8, 64 * (1 + draw / 8 % 16)); });
+  replace_blocks(1024, 4'000'000,
+                 [](std::uint64_t draw) { return std::aligned_alloc(32 << draw % 8, 64 * (1 + draw / 8 % 16)); });
 }
 
 void untouched_calloc() {
