@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
 #include "base/fixed_list.h"
 #include "base/system.h"
@@ -21,11 +22,25 @@ bool process_exists(pid_t pid) noexcept { return pid > 0 && sys::call(SYS_kill, 
 
 struct Remains {
   FixedText<39> name;
+  std::int64_t found_dead_ms;
   std::int64_t started_ms;
   std::uint64_t bytes;
+
+  // Of those that were found dead together, the one that lived longest has the most to tell.
+  auto worth() const noexcept { return std::pair{found_dead_ms, -started_ms}; }
 };
 
-// Keeps the newest remains that it is offered, within the bounds, and removes the others.
+// The kernel notes no time of death, so the first sweep that finds a process dead puts its own time on the record's
+// name. It is told from the time of a write by being a whole millisecond.
+std::int64_t found_dead_ms(int directory, const char* name, const timespec& modified, std::int64_t now_ms) noexcept {
+  constexpr long kMillisecond = 1'000'000;
+  if (modified.tv_nsec % kMillisecond == 0) return modified.tv_sec * 1000 + modified.tv_nsec / kMillisecond;
+  const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {now_ms / 1000, now_ms % 1000 * kMillisecond}}};
+  sys::call(SYS_utimensat, directory, name, times.data(), AT_SYMLINK_NOFOLLOW);
+  return now_ms;
+}
+
+// Keeps the worthiest remains that it is offered, within the bounds, and removes the others.
 class Keeper {
  public:
   explicit Keeper(int directory) noexcept : directory_(directory) {}
@@ -36,10 +51,10 @@ class Keeper {
     kept_.push(remains);
     bytes_ += remains.bytes;
     while (kept_.size() > kKeptRecords || (kept_.size() > 1 && bytes_ > kKeptRecordBytes)) {
-      Remains& oldest = *std::ranges::min_element(kept_, {}, &Remains::started_ms);
-      remove(oldest.name.c_str());
-      bytes_ -= oldest.bytes;
-      oldest = kept_[kept_.size() - 1];
+      Remains& least = *std::ranges::min_element(kept_, {}, &Remains::worth);
+      remove(least.name.c_str());
+      bytes_ -= least.bytes;
+      least = kept_[kept_.size() - 1];
       kept_.truncate(kept_.size() - 1);
     }
   }
@@ -50,7 +65,7 @@ class Keeper {
   std::uint64_t bytes_ = 0;
 };
 
-void sweep_entry(int directory, const dirent64& entry, Keeper& keeper) noexcept {
+void sweep_entry(int directory, const dirent64& entry, std::int64_t now_ms, Keeper& keeper) noexcept {
   const std::string_view name = entry.d_name;
   pid_t pid = 0;
   std::from_chars(name.begin(), name.end(), pid);
@@ -67,7 +82,10 @@ void sweep_entry(int directory, const dirent64& entry, Keeper& keeper) noexcept 
 
   struct stat status {};
   sys::call(SYS_newfstatat, directory, entry.d_name, &status, AT_SYMLINK_NOFOLLOW);
-  Remains remains{{}, process->started_unix_ms, static_cast<std::uint64_t>(status.st_blocks) * 512};
+  Remains remains{{},
+                  found_dead_ms(directory, entry.d_name, status.st_mtim, now_ms),
+                  process->started_unix_ms,
+                  static_cast<std::uint64_t>(status.st_blocks) * 512};
   remains.name << name;
   keeper.offer(remains);
 }
@@ -118,11 +136,12 @@ void sweep_directory(uid_t user) noexcept {
   if (!directory || sys::call(SYS_fstat, directory.descriptor(), &status) != 0 || status.st_uid != user) return;
 
   Keeper keeper{directory.descriptor()};
+  const std::int64_t now_ms = sys::unix_ms();
   alignas(dirent64) std::array<char, 4096> entries;
   for (long size = 0; (size = sys::call(SYS_getdents64, directory.descriptor(), entries.data(), entries.size())) > 0;) {
     for (long offset = 0; offset < size;) {
       const auto& entry = *reinterpret_cast<const dirent64*>(&entries[offset]);
-      sweep_entry(directory.descriptor(), entry, keeper);
+      sweep_entry(directory.descriptor(), entry, now_ms, keeper);
       offset += entry.d_reclen;
     }
   }

@@ -14,7 +14,7 @@ namespace nmt::record {
 
 inline constexpr std::string_view kDirectoryPrefix = "/dev/shm/nmt-";
 
-// Of the records in a user's directory whose processes are gone, the newest stay, up to both of these.
+// Of the records in a user's directory whose processes are gone, those that died last stay, up to both of these.
 inline constexpr std::size_t kKeptRecords = 32;
 inline constexpr std::uint64_t kKeptRecordBytes = std::uint64_t{256} << 20;
 
