@@ -12,7 +12,8 @@ LIBUNWIND := $(BUILD)/embedded/libunwind.o
 EMBEDDED := $(JEMALLOC) $(LIBUNWIND)
 
 # src/track/jemalloc_system.cpp defines these, as nmt_je_NAME.
-JEMALLOC_REDIRECTS := mmap munmap madvise secure_getenv readlink pthread_atfork pthread_key_create pthread_setspecific
+JEMALLOC_REDIRECTS := mmap munmap madvise secure_getenv readlink sched_yield pthread_atfork pthread_key_create \
+                      pthread_setspecific
 # Only its profiler, which stays off, would need libm and libgcc_s.
 JEMALLOC_UNUSED := exp log round _Unwind_Backtrace _Unwind_GetIP
 

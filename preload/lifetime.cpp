@@ -1,16 +1,19 @@
 // The start of the process, its forks and its exit.
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
 #include "base/system.h"
 #include "export.h"
-#include "options/options.h"
-#include "track/arena.h"
+#include "track/children.h"
 #include "track/fork.h"
 #include "track/lifecycle.h"
 
 NMT_EXPORT int __register_atfork(void (*prepare)(), void (*parent)(), void (*child)(), void* owner) noexcept;
+// What at_quick_exit calls. Its handlers are told the status.
+extern "C" int __cxa_at_quick_exit(void (*handler)(void*, int status), void* owner) noexcept;
 
 namespace {
 
@@ -34,9 +37,8 @@ void at_exit(int status, void* /*argument*/) {
   track::start_from_environment();
   watch_forks();
   on_exit(at_exit, nullptr);
-  if (const std::string_view owner = track::record_owner(); !owner.empty()) {
-    setenv(nmt::options::kOwnerVariable, owner.data(), 1);
-  }
+  __cxa_at_quick_exit([](void* /*argument*/, int status) { track::finish(status); }, nullptr);
+  track::settle_environment();
 }
 
 }  // namespace
@@ -48,7 +50,23 @@ NMT_EXPORT int __register_atfork(void (*prepare)(), void (*parent)(), void (*chi
 
 NMT_EXPORT void _exit(int status) {
   track::finish(status);
-  for (;;) nmt::sys::call(SYS_exit_group, status);
+  for (;;) nmt::sys::call_for_host(SYS_exit_group, status);
 }
 
 NMT_EXPORT void _Exit(int status) noexcept { _exit(status); }
+
+// libc's ends the parent by an _exit that cannot be intercepted, which would look like a kill.
+NMT_EXPORT int daemon(int keeps_directory, int keeps_streams) noexcept {
+  const pid_t child = fork();
+  if (child > 0) _exit(0);
+  if (child < 0 || setsid() < 0) return -1;
+  if (keeps_directory == 0) nmt::sys::call_for_host(SYS_chdir, "/");
+  if (keeps_streams != 0) return 0;
+  const auto null =
+      static_cast<int>(nmt::sys::with_errno(nmt::sys::call_for_host(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR)));
+  struct stat status {};
+  if (null < 0 || fstat(null, &status) != 0) return -1;
+  for (int stream = 0; S_ISCHR(status.st_mode) && stream <= STDERR_FILENO; ++stream) dup2(null, stream);
+  if (null > STDERR_FILENO) nmt::sys::call_for_host(SYS_close, null);
+  return static_cast<int>(nmt::sys::with_errno(S_ISCHR(status.st_mode) ? 0 : -ENODEV));
+}

@@ -1,6 +1,7 @@
 // All that is specific to the processor.
 #pragma once
 
+#include <linux/audit.h>
 #include <ucontext.h>
 
 #include <cstddef>
@@ -11,6 +12,9 @@ namespace nmt::processor {
 #if defined(__x86_64__)
 
 inline constexpr int kAddressBits = 47;
+inline constexpr std::size_t kPageSize = 4096;
+inline constexpr std::uint32_t kAuditArchitecture = AUDIT_ARCH_X86_64;
+inline constexpr const char* kLoaderName = "/ld-linux-x86-64.so.2";
 
 // DWARF's numbers, which libunwind uses too.
 inline constexpr int kFrameRegister = 6;

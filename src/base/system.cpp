@@ -1,17 +1,29 @@
 #include "base/system.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <ctime>
 
 #include "base/lock.h"
+#include "base/seccomp.h"
 #include "base/shared.h"
 
 namespace nmt::sys {
 namespace {
 
-bool g_sandboxed = false;
+struct StandardError {
+  dev_t device = 0;
+  ino_t inode = 0;
+  bool is_for_messages = true;
+};
+constinit StandardError g_stderr;
+
+long status_of_stderr(struct stat& status) noexcept {
+  const long result = call(SYS_fstat, STDERR_FILENO, &status);
+  return result != -EPERM ? result : call(SYS_newfstatat, STDERR_FILENO, "", &status, AT_EMPTY_PATH);
+}
 
 std::int64_t clock_ms(clockid_t clock) noexcept {
   timespec now{};
@@ -20,6 +32,11 @@ std::int64_t clock_ms(clockid_t clock) noexcept {
 }
 
 }  // namespace
+
+long call_if_allowed(long number, const std::array<long, 6>& words) noexcept {
+  if (!seccomp::allows(number, words)) return -EPERM;
+  return processor::system_call(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
 
 std::size_t page_size() noexcept { return static_cast<std::size_t>(getpagesize()); }
 
@@ -42,11 +59,29 @@ void sleep_microseconds(long microseconds) noexcept {
   call(SYS_futex, &never_changes, FUTEX_WAIT_PRIVATE, 0, &duration);
 }
 
+void note_stderr() noexcept {
+  struct stat status {};
+  const bool is_open = status_of_stderr(status) != -EBADF;
+  shared::store(g_stderr.device, status.st_dev);
+  shared::store(g_stderr.inode, status.st_ino);
+  shared::store(g_stderr.is_for_messages, is_open);
+}
+
+bool is_stderr_for_messages() noexcept {
+  struct stat status {};
+  if (const long result = status_of_stderr(status); result != -EPERM) {
+    shared::store(g_stderr.is_for_messages, result == 0 && status.st_dev == shared::load(g_stderr.device) &&
+                                                status.st_ino == shared::load(g_stderr.inode));
+  }
+  return shared::load(g_stderr.is_for_messages);
+}
+
 void write_to_stderr(std::string_view text) noexcept {
+  if (!is_stderr_for_messages()) return;
   const SignalsBlocked blocked;
   while (!text.empty()) {
     const long written = call(SYS_write, STDERR_FILENO, text.data(), text.size());
-    if ((written == -EPIPE || written == -EFBIG) && !is_sandboxed()) {
+    if (written == -EPIPE || written == -EFBIG) {
       const std::uint64_t raised = std::uint64_t{1} << ((written == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
       const timespec at_once{};
       call(SYS_rt_sigtimedwait, &raised, 0, &at_once, sizeof raised);
@@ -56,12 +91,8 @@ void write_to_stderr(std::string_view text) noexcept {
   }
 }
 
-void note_sandbox() noexcept { shared::store(g_sandboxed, true); }
-bool is_sandboxed() noexcept { return shared::load(g_sandboxed); }
-
 File::File(const char* path, int flags, int directory) noexcept
-    : descriptor_(is_sandboxed() ? -EPERM
-                                 : static_cast<int>(call(SYS_openat, directory, path, flags | O_CLOEXEC, 0600))) {}
+    : descriptor_(static_cast<int>(call(SYS_openat, directory, path, flags | O_CLOEXEC, 0600))) {}
 
 File::~File() {
   if (descriptor_ >= 0) call(SYS_close, descriptor_);

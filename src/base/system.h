@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include <array>
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
@@ -15,9 +16,17 @@
 
 namespace nmt::sys {
 
-// Returns -errno on failure.
+long call_if_allowed(long number, const std::array<long, 6>& words) noexcept;
+
+// Returns -errno on failure. Fails with EPERM, and is not made, if a seccomp filter of the host would not let it pass.
 template <class... Arguments>
 long call(long number, Arguments... arguments) noexcept {
+  return call_if_allowed(number, {(long)arguments...});
+}
+
+// For a call that the host asked for: what its filter does about that is its own affair.
+template <class... Arguments>
+long call_for_host(long number, Arguments... arguments) noexcept {
   const long words[6]{(long)arguments...};
   return processor::system_call(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
@@ -38,14 +47,17 @@ std::byte* map_pages(std::size_t size, int protection = PROT_READ | PROT_WRITE) 
 
 bool is_readable(std::uintptr_t address) noexcept;
 
-// Calls visit(start, size) for each run of resident pages. The range is in whole pages.
+// Calls visit(start, size) for each run of resident pages. The range is in whole pages. Where a filter forbids
+// the question, all of them count as resident.
 template <class Visit>
 void for_each_resident_run(std::uintptr_t start, std::uintptr_t end, Visit visit) noexcept {
   const std::size_t page = page_size();
   unsigned char resident[512];
   for (; start < end; start += sizeof resident * page) {
     const std::size_t pages = (end - start) / page < sizeof resident ? (end - start) / page : sizeof resident;
-    if (failed(call(SYS_mincore, start, pages * page, resident))) continue;
+    const long result = call(SYS_mincore, start, pages * page, resident);
+    if (result == -EPERM) visit(start, pages * page);
+    if (failed(result)) continue;
     for (std::size_t first = 0, next = 0; first < pages; first = next + 1) {
       for (next = first; next < pages && (resident[next] & 1) != 0;) ++next;
       if (next > first) visit(start + first * page, (next - first) * page);
@@ -57,16 +69,16 @@ std::int64_t monotonic_ms() noexcept;
 std::int64_t unix_ms() noexcept;
 void sleep_microseconds(long microseconds) noexcept;
 
-// One write, so that threads cannot mix lines. A closed pipe raises no SIGPIPE.
-void write_to_stderr(std::string_view text) noexcept;
+// The file that descriptor 2 has now is meant for messages. A host may close it, and open a data file in its place.
+void note_stderr() noexcept;
+// Where a filter forbids the question, the last answer stands.
+bool is_stderr_for_messages() noexcept;
 
-// Once the host has installed a seccomp filter, any call may be fatal but those that a malloc is expected to make.
-void note_sandbox() noexcept;
-bool is_sandboxed() noexcept;
+// One write, so that threads cannot mix lines, or none if the above says no. A closed pipe raises no SIGPIPE.
+void write_to_stderr(std::string_view text) noexcept;
 
 class File {
  public:
-  // Fails with EPERM in a sandbox.
   File(const char* path, int flags, int directory = AT_FDCWD) noexcept;
   ~File();
   File(const File&) = delete;

@@ -6,16 +6,7 @@ namespace nmt::stack {
 namespace {
 
 constexpr Elf64_Versym kOlderVersion = 0x8000;
-
-template <class T>
-T* dynamic_table(const link_map& module, Elf64_Sxword tag) noexcept {
-  for (const Elf64_Dyn* entry = module.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
-    // The loader makes only some of these absolute, and only where the section is writable.
-    const std::uintptr_t value = entry->d_un.d_ptr;
-    if (entry->d_tag == tag) return reinterpret_cast<T*>(value >= module.l_addr ? value : value + module.l_addr);
-  }
-  return nullptr;
-}
+constexpr std::string_view kOnlyInLibc = "gnu_get_libc_version";
 
 // The exported symbols come last in their table, sorted by bucket.
 struct HashTable {
@@ -34,6 +25,13 @@ struct HashTable {
 };
 
 }  // namespace
+
+std::uint64_t dynamic_value(const link_map& module, Elf64_Sxword tag) noexcept {
+  for (const Elf64_Dyn* entry = module.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == tag) return entry->d_un.d_val;
+  }
+  return 0;
+}
 
 Exports exports_of(const Module& module) noexcept {
   const link_map& entry = *module.loader_entry;
@@ -68,13 +66,15 @@ Elf64_Sym* find_export(const link_map& module, std::string_view name) noexcept {
 
 void* address_of_export(const link_map& module, std::string_view name) noexcept {
   const Elf64_Sym* const symbol = find_export(module, name);
-  return symbol != nullptr ? reinterpret_cast<void*>(module.l_addr + symbol->st_value) : nullptr;
+  if (symbol == nullptr) return nullptr;
+  void* const address = reinterpret_cast<void*>(module.l_addr + symbol->st_value);
+  return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? reinterpret_cast<void* (*)()>(address)() : address;
 }
 
 const link_map* first_to_export(const link_map* first, std::string_view name) noexcept {
   for (const link_map* module = first; module != nullptr; module = module->l_next) {
     if (find_export(*module, name) != nullptr) return module;
-    if (find_export(*module, "gnu_get_libc_version") != nullptr) break;
+    if (find_export(*module, kOnlyInLibc) != nullptr) break;
   }
   return nullptr;
 }
@@ -84,6 +84,8 @@ const link_map& own_loader_entry() noexcept {
   while (module->l_ld != _DYNAMIC) module = module->l_next;
   return *module;
 }
+
+const link_map* libc_loader_entry() noexcept { return first_to_export(_r_debug.r_map, kOnlyInLibc); }
 
 void* next_export(std::string_view name) noexcept {
   const link_map* const module = first_to_export(own_loader_entry().l_next, name);

@@ -8,6 +8,16 @@
 
 namespace nmt::stack {
 
+// Zero if the module's dynamic section has no such entry.
+std::uint64_t dynamic_value(const link_map& module, Elf64_Sxword tag) noexcept;
+
+template <class T>
+T* dynamic_table(const link_map& module, Elf64_Sxword tag) noexcept {
+  // The loader makes only some of these absolute, and only where the section is writable.
+  const std::uintptr_t value = dynamic_value(module, tag);
+  return reinterpret_cast<T*>(value == 0 || value >= module.l_addr ? value : value + module.l_addr);
+}
+
 struct Exports {
   std::span<Elf64_Sym> symbols;
   const char* names;
@@ -25,6 +35,11 @@ void* address_of_export(const link_map& module, std::string_view name) noexcept;
 const link_map* first_to_export(const link_map* first, std::string_view name) noexcept;
 
 const link_map& own_loader_entry() noexcept;
+const link_map* libc_loader_entry() noexcept;
+
+inline Module* module_of(const link_map& entry) noexcept {
+  return module_at(reinterpret_cast<std::uintptr_t>(entry.l_ld));
+}
 
 // What the name would mean without this library, if the program does not define it.
 void* next_export(std::string_view name) noexcept;

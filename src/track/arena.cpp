@@ -1,8 +1,10 @@
 #include "track/arena.h"
 
-#include <cstring>
+#include <sys/resource.h>
 
-#include "base/lock.h"
+#include <cstring>
+#include <utility>
+
 #include "base/sizes.h"
 
 namespace nmt::track {
@@ -16,6 +18,7 @@ struct Growth {
   std::size_t reserved = 0;
   std::size_t backed = 0;  // the rest is PROT_NONE, or mlockall would make all of it resident
   bool is_file = false;
+  std::span<std::byte> spare;                 // for a Copy: untouched, and at least as long as what is backed
   std::int64_t retry_ms = 0;                  // after a full disk
   std::array<record::Ref<Chunk>, 32> open{};  // by kind
 };
@@ -24,13 +27,38 @@ constinit Growth g_growth;
 // A write to a page that a full disk cannot back is SIGBUS, so the kernel has to touch each page first.
 bool populate(std::byte* start, std::size_t size) noexcept {
   const long result = sys::call(SYS_madvise, start, size, kPopulateWrite);
-  if (result != -EINVAL) return result == 0;
-  // Before Linux 5.14, any call that writes will do.
+  if (result != -EINVAL && result != -EPERM) return result == 0;
+  // Before Linux 5.14, or where a filter forbids that advice, any call that writes will do.
   for (std::byte* page = start; page < start + size; page += sys::page_size()) {
     if (sys::call(SYS_rt_sigprocmask, SIG_BLOCK, 0, page, 8) != 0) return false;
     std::memset(page, 0, 8);
   }
   return true;
+}
+
+bool set_aside(std::size_t size) noexcept {
+  if (size <= g_growth.spare.size()) return true;
+  size = round_up(size + size / 2, 256 << 10);
+  std::byte* const larger = sys::map_pages(size);
+  if (larger == nullptr) return false;
+  const std::span<std::byte> old = std::exchange(g_growth.spare, {larger, size});
+  if (!old.empty()) sys::call(SYS_munmap, old.data(), old.size());
+  return true;
+}
+
+// Under a limit on address space, the record takes a small share of it.
+std::size_t share_of_address_space(std::size_t wanted) noexcept {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  sys::call(SYS_prlimit64, 0, RLIMIT_AS, 0, &limit);
+  return round_up(std::min<std::uint64_t>(wanted, std::max<std::uint64_t>(limit.rlim_cur / 32, 1 << 20)),
+                  sys::page_size());
+}
+
+void shrink_to(std::size_t size) noexcept {
+  if (size >= g_growth.reserved) return;
+  shared::store(header().capacity, std::min(header().capacity, static_cast<std::uint32_t>(size)));
+  sys::call(SYS_munmap, g_base + size, g_growth.reserved - size);
+  g_growth.reserved = size;
 }
 
 bool back(std::size_t end) noexcept {
@@ -41,7 +69,7 @@ bool back(std::size_t end) noexcept {
   std::byte* const start = g_base + g_growth.backed;
   const std::size_t size = end - g_growth.backed;
   if (sys::call(SYS_mprotect, start, size, PROT_READ | PROT_WRITE) != 0 ||
-      (g_growth.is_file && !populate(start, size))) {
+      (g_growth.is_file && !(set_aside(end) && populate(start, size)))) {
     g_growth.retry_ms = sys::monotonic_ms() + 1000;
     return false;
   }
@@ -70,7 +98,6 @@ bool remap(int flags, int descriptor, std::size_t used) noexcept {
   const std::size_t backed = round_up(used, sys::page_size());
   if (sys::failed(sys::call(SYS_mmap, g_base, g_growth.reserved, PROT_NONE, flags | MAP_FIXED, descriptor, 0)))
     return false;
-  g_growth.lock = {};
   g_growth.backed = backed;
   g_growth.is_file = descriptor >= 0;
   return sys::call(SYS_mprotect, g_base, backed, PROT_READ | PROT_WRITE) == 0;
@@ -78,7 +105,8 @@ bool remap(int flags, int descriptor, std::size_t used) noexcept {
 
 }  // namespace
 
-bool start(std::size_t capacity) noexcept {
+bool start(std::size_t wanted_capacity) noexcept {
+  const std::size_t capacity = share_of_address_space(wanted_capacity);
   g_base = sys::map_pages(capacity, PROT_NONE);
   g_growth.reserved = capacity;
   g_growth.backed = round_up(sizeof(record::Header), sys::page_size());
@@ -88,15 +116,46 @@ bool start(std::size_t capacity) noexcept {
   return true;
 }
 
+void fit_address_limit() noexcept {
+  const Exclusive exclusive{g_growth.lock};
+  shrink_to(std::max(share_of_address_space(g_growth.reserved), 2 * g_growth.backed));
+}
+
 bool move_to_file(int descriptor, std::span<const std::byte> content, std::size_t capacity) noexcept {
-  if (!remap(MAP_SHARED, descriptor, content.size())) return false;
+  if (!set_aside(content.size()) || !remap(MAP_SHARED, descriptor, content.size())) return false;
   header().capacity = static_cast<std::uint32_t>(capacity);
   return true;
 }
 
-void move_to_private_memory(std::span<const std::byte> content) noexcept {
-  if (remap(MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, content.size())) std::ranges::copy(content, g_base);
+Copy::Copy() noexcept : exclusive_(g_growth.lock) {
+  // After a fork without handlers, the parent goes on writing, also past what this process has backed.
+  const std::size_t used = shared::load(header().used_bytes);
+  const bool fits = set_aside(used) && sys::call(SYS_mprotect, g_base, used, PROT_READ | PROT_WRITE) == 0;
+  bytes_ = g_growth.spare.first(fits ? used : std::min(used, g_growth.backed));
+  sys::call(SYS_madvise, bytes_.data(), round_up(bytes_.size(), sys::page_size()), kPopulateWrite);
+  std::copy_n(g_base, bytes_.size(), bytes_.data());
+  reinterpret_cast<record::Header*>(bytes_.data())->used_bytes = static_cast<std::uint32_t>(bytes_.size());
 }
+
+Copy::~Copy() {
+  if (!bytes_.empty()) sys::call(SYS_madvise, bytes_.data(), round_up(bytes_.size(), sys::page_size()), MADV_DONTNEED);
+}
+
+void Copy::replace_record() noexcept {
+  if (remap(MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, bytes_.size())) {
+    std::ranges::copy(bytes_, g_base);
+    return;
+  }
+  // Past a limit on address space nothing new can be mapped, but what there is can still move.
+  const std::size_t size = std::min(g_growth.spare.size(), g_growth.reserved);
+  sys::call(SYS_mremap, g_growth.spare.data(), size, size, MREMAP_MAYMOVE | MREMAP_FIXED, g_base);
+  g_growth.spare = bytes_ = {};
+  g_growth.is_file = false;
+  g_growth.backed = size;
+  shrink_to(size);
+}
+
+void reset_lock_after_fork() noexcept { g_growth.lock = {}; }
 
 std::size_t close() noexcept {
   const Exclusive exclusive{g_growth.lock};

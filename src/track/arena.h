@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "base/lock.h"
 #include "record/view.h"
 
 namespace nmt::track {
@@ -14,11 +15,34 @@ inline constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older h
 inline constinit std::byte* g_base = nullptr;
 
 // Reserves address space for a record in private memory, with a blank header. False if there is none.
-bool start(std::size_t capacity) noexcept;
+bool start(std::size_t wanted_capacity) noexcept;
 
-// These two replace the memory, at the same address, with a file that holds `content` already, or with a private copy.
+// Gives back address space if the host has just lowered its limit on it.
+void fit_address_limit() noexcept;
+
+// Replaces the memory, at the same address, with a file that holds `content` already.
 bool move_to_file(int descriptor, std::span<const std::byte> content, std::size_t capacity) noexcept;
-void move_to_private_memory(std::span<const std::byte> content) noexcept;
+
+// A private copy of a record that is in a file, for a forked child. Its memory is set aside as the record grows, so
+// that a fork needs none. The record cannot grow meanwhile.
+class Copy {
+ public:
+  Copy() noexcept;
+  ~Copy();
+  Copy(const Copy&) = delete;
+  Copy& operator=(const Copy&) = delete;
+
+  std::span<std::byte> bytes() const noexcept { return bytes_; }
+
+  // The copy becomes the record, which then has no file.
+  void replace_record() noexcept;
+
+ private:
+  Exclusive exclusive_;
+  std::span<std::byte> bytes_;
+};
+
+void reset_lock_after_fork() noexcept;
 
 // Lets the record grow no further, and says how long its file has to be.
 std::size_t close() noexcept;

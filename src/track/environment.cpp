@@ -18,12 +18,19 @@ std::span<char* const> arguments() noexcept {
   return {reinterpret_cast<char* const*>(count + 1), *count};
 }
 
+bool is_entry_of(std::string_view entry, std::string_view name) noexcept {
+  return entry.size() > name.size() && entry.starts_with(name) && entry[name.size()] == '=';
+}
+
+bool has(char* const* environment, std::string_view name) noexcept {
+  return std::ranges::any_of(entries(environment), [&](const char* entry) { return is_entry_of(entry, name); });
+}
+
+char* const* current() noexcept { return environ != nullptr ? environ : arguments().data() + arguments().size() + 1; }
+
 std::string_view variable(std::string_view name) noexcept {
-  for (char* const* entry = environ != nullptr ? environ : arguments().data() + arguments().size() + 1;
-       *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (text.size() > name.size() && text.starts_with(name) && text[name.size()] == '=')
-      return *entry + name.size() + 1;
+  for (const char* entry : entries(current())) {
+    if (is_entry_of(entry, name)) return entry + name.size() + 1;
   }
   return {};
 }

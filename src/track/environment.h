@@ -10,6 +10,19 @@ namespace nmt::track::environment {
 
 std::span<char* const> arguments() noexcept;
 
+// The entries of an environment, which may be null, as NAME=VALUE.
+template <class Entry>
+std::span<Entry> entries(Entry* environment) noexcept {
+  std::size_t count = 0;
+  while (environment != nullptr && environment[count] != nullptr) ++count;
+  return {environment, count};
+}
+bool is_entry_of(std::string_view entry, std::string_view name) noexcept;
+bool has(char* const* environment, std::string_view name) noexcept;
+
+// This process's own.
+char* const* current() noexcept;
+
 // Empty when it is not set.
 std::string_view variable(std::string_view name) noexcept;
 

@@ -3,7 +3,6 @@
 #include <new>
 #include <utility>
 
-#include "base/sizes.h"
 #include "base/tables.h"
 #include "stack/side_stack.h"
 #include "track/accounts.h"
@@ -12,6 +11,7 @@
 #include "track/fault_report.h"
 #include "track/gate.h"
 #include "track/ledger.h"
+#include "track/notice.h"
 #include "track/quarantine.h"
 #include "track/record_file.h"
 #include "track/regions.h"
@@ -27,32 +27,11 @@ namespace nmt::track {
 namespace {
 
 // The parent's threads go on writing the shared record, so the child needs a copy from before the fork.
-class Snapshot {
- public:
-  Snapshot() noexcept : size_(record_bytes().size()), copy_(sys::map_pages(size_)) {
-    if (copy_ == nullptr) return;
-    sys::call(SYS_madvise, copy_, round_up(size_, sys::page_size()), arena::kPopulateWrite);
-    std::copy_n(arena::g_base, size_, copy_);
-    header_copy().used_bytes = static_cast<std::uint32_t>(size_);
-  }
-  ~Snapshot() {
-    if (copy_ != nullptr) sys::call(SYS_munmap, copy_, size_);
-  }
-  Snapshot(const Snapshot&) = delete;
-  Snapshot& operator=(const Snapshot&) = delete;
-
-  explicit operator bool() const noexcept { return copy_ != nullptr; }
-  record::Header& header_copy() const noexcept { return *reinterpret_cast<record::Header*>(copy_); }
-  std::span<const std::byte> bytes() const noexcept { return {copy_, size_}; }
-
- private:
-  std::size_t size_;
-  std::byte* copy_;
-};
+using Snapshot = std::optional<arena::Copy>;
 
 struct Forking {
   Pause pause{nullptr};
-  std::optional<Snapshot> snapshot;
+  Snapshot snapshot;
 };
 alignas(Forking) constinit thread_local std::byte t_forking_storage[sizeof(Forking)]{};
 constinit thread_local Forking* t_forking = nullptr;
@@ -64,20 +43,15 @@ void become_child(record::Process& process) noexcept {
   process.status = -1;
 }
 
-void take_own_record(const std::optional<Snapshot>& snapshot) noexcept {
+void take_own_record(Snapshot& snapshot) noexcept {
   if (!record_file::exists()) return become_child(header().process);
   record_file::disown();
-  if (!*snapshot) {
-    // Going on would count this process in its parent's record.
-    sys::write_to_stderr("nmt: out of memory for the record of a forked child\n");
-    sys::call(SYS_exit_group, 127);
-  }
-  become_child(snapshot->header_copy().process);
-  if (record_file::create(snapshot->bytes()) != record_file::Outcome::made)
-    arena::move_to_private_memory(snapshot->bytes());
+  become_child(reinterpret_cast<record::Header*>(snapshot->bytes().data())->process);
+  if (record_file::create(snapshot->bytes()) != record_file::Outcome::made) snapshot->replace_record();
+  snapshot.reset();
 }
 
-void adopt(const std::optional<Snapshot>& snapshot, bool was_paused) noexcept {
+void adopt(Snapshot& snapshot, bool was_paused) noexcept {
   const SignalsBlocked blocked;
   tables::reset_lock_after_fork();
   stack::reset_side_stack_after_fork();
@@ -103,6 +77,7 @@ void before_fork() noexcept {
   // fork takes this lock next, and a thread that holds it may be about to allocate.
   _IO_list_lock();
   t_forking = new (t_forking_storage) Forking;
+  notice::share_with_children();
   if (record_file::exists()) t_forking->snapshot.emplace();
 }
 
@@ -121,7 +96,9 @@ void after_fork_in_child() noexcept {
 }
 
 void adopt_unannounced_fork() noexcept {
-  std::optional<Snapshot> snapshot;
+  const SignalsBlocked blocked;
+  arena::reset_lock_after_fork();
+  Snapshot snapshot;
   if (record_file::exists()) snapshot.emplace();
   adopt(snapshot, false);
   add_blind_spot(

@@ -44,8 +44,7 @@ constinit thread_local ThisThread t_this;
 void open_gate() noexcept { shared::store(g_gate.open_epoch, g_keeper.always_shut ? 0 : g_keeper.applied_epoch); }
 
 void fence_all_threads() noexcept {
-  if (g_keeper.can_fence && !sys::is_sandboxed() &&
-      sys::call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0) {
+  if (g_keeper.can_fence && sys::call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0) {
     return;
   }
   // No processor holds a store back for this long.

@@ -72,6 +72,9 @@ int nmt_je_madvise(void* start, std::size_t size, int advice) {
   return sys::call(SYS_madvise, start, size, advice) == 0 ? 0 : -1;
 }
 
+// The host's seccomp filter may forbid it.
+int nmt_je_sched_yield() { return static_cast<int>(sys::call(SYS_sched_yield)); }
+
 // The host's MALLOC_CONF and /etc/malloc.conf are not meant for this copy.
 char* nmt_je_secure_getenv(const char* /*name*/) { return nullptr; }
 ssize_t nmt_je_readlink(const char* /*path*/, char* /*target*/, std::size_t /*size*/) { return -1; }

@@ -1,17 +1,18 @@
 #include "track/lifecycle.h"
 
-#include <sys/resource.h>
-
 #include <charconv>
 
 #include "base/tables.h"
 #include "options/options.h"
+#include "stack/linkage.h"
 #include "stack/side_stack.h"
 #include "track/accounts.h"
 #include "track/categories.h"
+#include "track/children.h"
 #include "track/debugging.h"
 #include "track/environment.h"
 #include "track/gate.h"
+#include "track/notice.h"
 #include "track/origin.h"
 #include "track/other_heaps.h"
 #include "track/quarantine.h"
@@ -31,14 +32,6 @@ constinit std::string_view g_record_owner;
   FixedText<1023> line;
   if (!cause.empty()) sys::write_to_stderr((line << "nmt: " << subject << ": " << cause << '\n').view());
   for (;;) sys::call(SYS_exit_group, 2);
-}
-
-// Under a limit on address space, the record takes a small share of it.
-std::size_t record_capacity(std::uint64_t wanted) noexcept {
-  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  sys::call(SYS_prlimit64, 0, RLIMIT_AS, 0, &limit);
-  return round_up(std::min<std::uint64_t>(wanted, std::max<std::uint64_t>(limit.rlim_cur / 32, 1 << 20)),
-                  sys::page_size());
 }
 
 void describe_process() noexcept {
@@ -88,7 +81,8 @@ void name_record() noexcept {
   };
   FixedText<3 * 4096> claim;
   claim << pattern << ':';
-  if (!after_process(owner).starts_with(claim.view())) {
+  const bool is_original = !after_process(owner).starts_with(claim.view());
+  if (is_original) {
     std::array<char, 4096> directory{};
     claim.truncate(0);
     claim << self.view() << pattern << ':';
@@ -100,14 +94,18 @@ void name_record() noexcept {
   g_record_owner = tables::keep(owner);
   std::string_view absolute = after_process(g_record_owner);
   absolute.remove_prefix(std::min(pattern.size() + 1, absolute.size()));
-  record_file::name(absolute, !g_record_owner.starts_with(self.view()));
+  using enum record_file::Kinship;
+  record_file::name(absolute, is_original                               ? original
+                              : g_record_owner.starts_with(self.view()) ? same_after_exec
+                                                                        : descendant);
 }
 
-void start_parts(std::string_view options) noexcept {
+// False if there is not enough memory.
+bool start_parts(std::string_view options) noexcept {
   const std::string_view kept = tables::keep(options);
   const options::Error error = options::parse_text({const_cast<char*>(kept.data()), kept.size()}, g_settings);
   if (!error.empty()) refuse_to_start(options::kOptionsVariable, error.view());
-  if (!arena::start(record_capacity(settings().record_size))) refuse_to_start("cannot start", "out of address space");
+  if (!arena::start(settings().record_size)) return false;
 
   header().magic = record::kMagic;
   header().version = record::kVersion;
@@ -118,41 +116,72 @@ void start_parts(std::string_view options) noexcept {
   start_categories();
   apply_settings();
   backend::start();
+  // jemalloc opens files as it starts, which later on might be forbidden, or act on a pending cancellation.
+  void* const first_block = backend::allocate(1, false);
+  if (first_block == nullptr) return false;
+  backend::release(first_block, 1);
   start_sites();
   start_origins();
   name_record();
   if (record_file::create(record_bytes()) == record_file::Outcome::refused) refuse_to_start();
   if (sys::call(SYS_gettid) == header().process.pid) t_own_stack = environment::main_stack();
-  if (!start_gate(is_debugging() || has_quarantine())) refuse_to_start("cannot start", "out of memory");
+  return start_gate(is_debugging() || has_quarantine());
 }
 
+// False if there is not enough memory.
 template <class Steps>
-void start_once(Steps steps) noexcept {
-  const Exclusive exclusive{g_start_lock};
-  if (g_started) return;
-  if (!stack::start_side_stack()) refuse_to_start("cannot start", "out of memory");
-  stack::on_side_stack(steps);
-  shared::store(g_started, true);
+bool start_on_side_stack(Steps steps) noexcept {
+  sys::note_stderr();
+  notice::inherit();
+  bool started = false;
+  if (stack::start_side_stack()) stack::on_side_stack([&] { started = steps(); });
+  shared::store(g_started, started);
+  return started;
 }
+
+bool owns_record() noexcept { return shared::load(g_gate.is_this_process) && !is_vfork_child(); }
 
 }  // namespace
 
 void start(std::string_view options) noexcept {
-  start_once([&] { start_parts(options); });
+  const Exclusive exclusive{g_start_lock};
+  if (!g_started && !start_on_side_stack([&] { return start_parts(options); }))
+    refuse_to_start("cannot start", "out of memory");
 }
 
 void start_from_environment() noexcept {
-  start_once([] {
-    start_parts(environment::variable(options::kOptionsVariable));
+  if (has_started()) return;
+  // No thread is made before the start, so this needs no lock. A restart must not inherit blocked signals.
+  stack::bind_own_imports_to_libc();
+  make_way_for_sanitizer();
+  const auto steps = [] {
+    if (!start_parts(environment::variable(options::kOptionsVariable))) return false;
     meet_other_heaps();
-  });
+    return true;
+  };
+  if (const Exclusive exclusive{g_start_lock}; g_started || start_on_side_stack(steps)) return;
+  sys::write_to_stderr("nmt: too little memory or address space to start: nothing is tracked, checked or limited\n");
+  ChildEnvironment::restart_without_us();
+  refuse_to_start("cannot start", "the program cannot be run without the library either");
 }
 
 bool has_started() noexcept { return shared::load(g_started); }
 std::string_view record_owner() noexcept { return g_record_owner; }
 
-bool owns_record() noexcept {
-  return shared::load(g_gate.is_this_process) && header().process.pid == sys::call(SYS_getpid);
+bool is_vfork_child() noexcept {
+  if (!shared::load(g_gate.is_this_process)) return false;
+  const long pid = sys::call(SYS_getpid);
+  return !sys::failed(pid) && pid != header().process.pid;
+}
+
+Replacing::Replacing() noexcept {
+  record::State running = record::State::running;
+  is_marked_ = owns_record() && shared::replace(header().process.state, running, record::State::replaced);
+}
+
+Replacing::~Replacing() {
+  record::State replaced = record::State::replaced;
+  if (is_marked_) shared::replace(header().process.state, replaced, record::State::running);
 }
 
 void check_before_exit(stack::Caller caller) noexcept {

@@ -19,8 +19,20 @@ bool has_started() noexcept;
 // What options::kOwnerVariable has to say to this process's descendants. Empty if nothing.
 std::string_view record_owner() noexcept;
 
-// False in the child of a vfork, which runs in its parent's memory.
-bool owns_record() noexcept;
+// Such a child runs in its parent's memory, so it must leave no trace of itself there.
+bool is_vfork_child() noexcept;
+
+// Lives around an exec. If the record keeps the mark, the new program could not be tracked.
+class Replacing {
+ public:
+  Replacing() noexcept;
+  ~Replacing();
+  Replacing(const Replacing&) = delete;
+  Replacing& operator=(const Replacing&) = delete;
+
+ private:
+  bool is_marked_;
+};
 
 // The last checks, for a process that exits through exit().
 void check_before_exit(stack::Caller caller) noexcept;

@@ -49,13 +49,13 @@ std::uint32_t flags_of(const MapRequest& request) noexcept {
   const std::uint32_t sharing = (request.flags & MAP_SHARED) != 0 ? Region::kShared : 0U;
   if ((request.flags & MAP_ANONYMOUS) != 0) return sharing;
   // Only files that live in memory have seals.
-  const bool in_memory = !sys::is_sandboxed() && !sys::failed(sys::call(SYS_fcntl, request.file, F_GET_SEALS));
+  const bool in_memory = !sys::failed(sys::call(SYS_fcntl, request.file, F_GET_SEALS));
   return sharing | Region::kFile | (in_memory ? Region::kMemoryFile : 0U);
 }
 
 long call_mmap(const MapRequest& request) noexcept {
-  return sys::call(SYS_mmap, request.address, request.size, request.protection, request.flags, request.file,
-                   request.offset);
+  return sys::call_for_host(SYS_mmap, request.address, request.size, request.protection, request.flags, request.file,
+                            request.offset);
 }
 
 // The call itself can take long, with MAP_POPULATE, and replaces nothing: so it runs without the lock.
@@ -122,7 +122,7 @@ long map(stack::Caller caller, const MapRequest& request) noexcept {
 long unmap(void* start, std::size_t size) noexcept {
   const Visit visit;
   const Exclusive exclusive{regions::g_lock};
-  const long result = sys::call(SYS_munmap, start, size);
+  const long result = sys::call_for_host(SYS_munmap, start, size);
   if (result == 0) regions::remove(visit.thread(), Range::of(start, size));
   return result;
 }
@@ -147,7 +147,7 @@ long remap(stack::Caller caller, void* start, std::size_t old_size, std::size_t 
     return needed;
   };
   return within_ceilings(thread, caller, claim, [&] {
-    const long moved = sys::call(SYS_mremap, start, old_size, new_size, flags, target);
+    const long moved = sys::call_for_host(SYS_mremap, start, old_size, new_size, flags, target);
     if (sys::failed(moved)) return moved;
     const Range new_range = Range::of(reinterpret_cast<void*>(moved), new_size);
     regions::remove(thread, old_range);
@@ -178,7 +178,7 @@ long protect(stack::Caller caller, void* start, std::size_t size, int protection
     return needed;
   };
   return within_ceilings(thread, caller, claim, [&] {
-    const long result = sys::call(SYS_mprotect, start, size, protection);
+    const long result = sys::call_for_host(SYS_mprotect, start, size, protection);
     if (result == 0) regions::protect(thread, range, protection);
     return result;
   });

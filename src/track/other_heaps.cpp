@@ -5,7 +5,9 @@
 #include "base/fixed_text.h"
 #include "base/split.h"
 #include "stack/exports.h"
+#include "stack/linkage.h"
 #include "track/allocator.h"
+#include "track/children.h"
 #include "track/environment.h"
 #include "track/regions.h"
 
@@ -21,36 +23,71 @@ constexpr std::string_view kRedirected =
 struct mallinfo2 (*g_libc_figures)() noexcept = nullptr;
 bool g_libc_heap_is_used = false;
 
-int protection_at(const stack::Module& module, std::uintptr_t address) noexcept {
-  for (const Elf64_Phdr& segment : module.segments) {
-    if (segment.p_type != PT_LOAD || address - module.bias() - segment.p_vaddr >= segment.p_memsz) continue;
-    return PROT_READ | ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
-           ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
-  }
-  return PROT_READ;
+// The other allocators' functions that may be given a block from malloc, and what of ours does the same. Arguments
+// past those of ours are hints. An xallocx may always leave the size as it is.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kSynonyms{{
+    {"free", "dallocx sdallocx tc_free tc_cfree tc_free_sized mi_free mi_free_size"},
+    {"realloc", "tc_realloc mi_realloc"},
+    {"malloc_usable_size", "sallocx xallocx tc_malloc_size mi_usable_size"},
+}};
+
+void* (*g_hidden_rallocx)(void*, std::size_t, int) noexcept = nullptr;
+
+void* rallocx(void* block, std::size_t size, int flags) noexcept {
+  if (!Block{block}.has_readable_header()) return g_hidden_rallocx(block, size, flags);
+  constexpr int kAlignmentLogarithm = 0x3f;
+  constexpr int kZeroed = 0x40;
+  void* const moved =
+      allocate(NMT_CALLER, Request{size, std::size_t{1} << (flags & kAlignmentLogarithm), (flags & kZeroed) != 0});
+  if (moved == nullptr) return nullptr;
+  std::memcpy(moved, block, std::min(size, usable_size(block)));
+  release(NMT_CALLER, block);
+  return moved;
 }
 
-// RTLD_DEEPBIND, ctypes and Java's FFM ask libc itself for `free`, which would abort on our blocks. All of them read
-// its table of symbols.
-void redirect_exports(const link_map& libc) noexcept {
-  const stack::Module* const module = stack::module_at(reinterpret_cast<std::uintptr_t>(libc.l_ld));
-  if (module == nullptr) return;
-  const std::span<Elf64_Sym> symbols = stack::exports_of(*module).symbols;
-  const auto table = reinterpret_cast<std::uintptr_t>(symbols.data());
-  const std::uintptr_t start = round_down(table, sys::page_size());
-  const std::size_t size = table + symbols.size_bytes() - start;
-  const int protection = protection_at(*module, table);
-  if (sys::call(SYS_mprotect, start, size, protection | PROT_WRITE) != 0) {
-    return add_blind_spot("libc's symbols cannot be changed, so code that looks up libc's own malloc is not seen");
-  }
-  const link_map& own = stack::own_loader_entry();
+void plan(stack::Redirections& redirections, const link_map& module, std::string_view name, void* target) noexcept {
+  Elf64_Sym* const symbol = stack::find_export(module, name);
+  if (symbol != nullptr && target != nullptr) redirections.push({symbol, target});
+}
+
+// RTLD_DEEPBIND, ctypes and Java's FFM ask libc itself for `free`, which would abort on our blocks.
+void redirect_namesakes(const link_map& module, const link_map& own) noexcept {
+  stack::Redirections redirections;
   for (std::string_view rest = kRedirected; !rest.empty();) {
     const std::string_view name = take_until(rest, ' ');
-    const auto ours = reinterpret_cast<std::uintptr_t>(stack::address_of_export(own, name));
-    Elf64_Sym* const symbol = stack::find_export(libc, name);
-    if (symbol != nullptr && ours != 0) shared::store(symbol->st_value, ours - libc.l_addr);
+    plan(redirections, module, name, stack::address_of_export(own, name));
   }
-  sys::call(SYS_mprotect, start, size, protection);
+  if (!stack::redirect_exports(module, redirections)) {
+    add_blind_spot("libc's symbols cannot be changed, so code that looks up libc's own malloc is not seen");
+  }
+}
+
+// An allocator such as jemalloc brings its own new and delete, which would mix its blocks with ours. Those of the C++
+// library, further on in the loader's order, call malloc.
+void plan_new_and_delete(stack::Redirections& redirections, const link_map& allocator) noexcept {
+  const link_map* cpp = allocator.l_next;
+  while (cpp != nullptr && stack::find_export(*cpp, "_Znwm") == nullptr) cpp = cpp->l_next;
+  const stack::Module* const module = stack::module_of(allocator);
+  // The C++ library may come first, and then there is nothing to do.
+  if (cpp == nullptr || module == nullptr) return;
+  const stack::Exports exports = stack::exports_of(*module);
+  for (const Elf64_Sym& symbol : exports.symbols) {
+    const std::string_view name = exports.names + symbol.st_name;
+    if (name.starts_with("_Znw") || name.starts_with("_Zna") || name.starts_with("_Zdl") || name.starts_with("_Zda")) {
+      plan(redirections, allocator, name, stack::address_of_export(*cpp, name));
+    }
+  }
+}
+
+void redirect_other_entrances(const link_map& allocator, const link_map& own) noexcept {
+  stack::Redirections redirections;
+  plan_new_and_delete(redirections, allocator);
+  for (auto [ours, rest] : kSynonyms) {
+    while (!rest.empty()) plan(redirections, allocator, take_until(rest, ' '), stack::address_of_export(own, ours));
+  }
+  plan(redirections, allocator, "rallocx", reinterpret_cast<void*>(rallocx));
+  stack::redirect_imports(allocator, redirections);
+  stack::redirect_exports(allocator, redirections);
 }
 
 // Readable, and neither a global nor on a stack that is known without a lock.
@@ -108,26 +145,37 @@ void look_up(Function*& function, const link_map& module, std::string_view name)
 
 }  // namespace
 
+void make_way_for_sanitizer() noexcept {
+  const link_map& own = stack::own_loader_entry();
+  const link_map* const runtime = stack::first_to_export(own.l_next, "__sanitizer_get_allocated_size");
+  if (runtime != nullptr && stack::find_export(*runtime, "malloc") != nullptr)
+    ChildEnvironment::restart_behind(runtime->l_name);
+}
+
 void meet_other_heaps() noexcept {
   const link_map& own = stack::own_loader_entry();
-  const link_map* const libc = stack::first_to_export(own.l_next, "gnu_get_libc_version");
-  if (libc == nullptr) return;
+  const link_map* const libc = stack::libc_loader_entry();
   // Only a whole allocator can be asked for sizes. A library that merely wraps malloc has libc's blocks.
-  const link_map& hidden = *stack::first_to_export(own.l_next, "malloc_usable_size");
+  const link_map* const hidden = stack::first_to_export(own.l_next, "malloc_usable_size");
+  if (libc == nullptr || hidden == nullptr) return;
   look_up(g_libc_figures, *libc, "mallinfo2");
-  look_up(g_foreign_heap.release, hidden, "free");
-  look_up(g_foreign_heap.usable_size, hidden, "malloc_usable_size");
-  if (g_foreign_heap.release != nullptr) g_foreign_heap.may_own = &hidden == libc ? libc_may_own : may_be_in_a_heap;
-  redirect_exports(*libc);
+  look_up(g_hidden_rallocx, *hidden, "rallocx");
+  look_up(g_foreign_heap.release, *hidden, "free");
+  look_up(g_foreign_heap.usable_size, *hidden, "malloc_usable_size");
+  if (g_foreign_heap.release != nullptr) g_foreign_heap.may_own = hidden == libc ? libc_may_own : may_be_in_a_heap;
+  redirect_namesakes(*libc, own);
 
   if (const link_map* const first = stack::first_to_export(_r_debug.r_map, "malloc"); first != &own) {
     note_unseen(*first,
                 " has its own malloc, so its blocks are seen only if it passes them on to libc's; otherwise only the "
                 "mappings that it makes through libc are");
-  } else if (&hidden != libc) {
-    note_unseen(hidden,
-                " is an allocator too: blocks from its operator new and its own functions are not seen, only the "
-                "mappings that it makes through libc");
+  } else if (hidden != libc) {
+    redirect_other_entrances(*hidden, own);
+    redirect_namesakes(*hidden, own);
+    note_unseen(
+        *hidden,
+        " is an allocator too: malloc and new are tracked in its place, but blocks from its own functions, such "
+        "as mallocx, are seen only as the mappings that it makes");
   }
 }
 

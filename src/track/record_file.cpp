@@ -5,18 +5,21 @@
 
 #include <cstring>
 
+#include "base/seccomp.h"
 #include "base/sizes.h"
 #include "base/system.h"
 #include "record/location.h"
 #include "track/arena.h"
+#include "track/notice.h"
 
 namespace nmt::track::record_file {
 namespace {
 
 struct Names {
   std::string_view pattern;
-  bool is_descendant = false;
+  Kinship kinship = Kinship::original;
   bool exists = false;
+  bool is_in_output = false;
   bool is_listed = false;
   ino_t inode = 0;
   Path listed;  // in the user's directory: the file itself, or under -o a link to it
@@ -24,15 +27,17 @@ struct Names {
 };
 constinit Names g_names;
 
-const Path& file_path() noexcept { return g_names.pattern.empty() ? g_names.listed : g_names.output; }
+const Path& file_path() noexcept { return g_names.is_in_output ? g_names.output : g_names.listed; }
 
-Outcome give_up(Outcome outcome, std::string_view path, std::string_view cause) noexcept {
+FixedText<1023> line_about(std::string_view start, std::string_view path, std::string_view cause) noexcept {
   FixedText<1023> line;
-  line << (outcome == Outcome::refused ? "nmt: -o "
-                                       : "nmt: no record, so no reports; guards and ceilings still hold: ");
-  line.append_printable({path.data(), std::min<std::size_t>(path.size(), 800)}) << ": " << cause << '\n';
-  sys::write_to_stderr(line.view());
-  return outcome;
+  (line << start).append_printable({path.data(), std::min<std::size_t>(path.size(), 800)}) << ": " << cause << '\n';
+  return line;
+}
+
+Outcome give_up(std::string_view path, std::string_view cause) noexcept {
+  notice::give_once(line_about("nmt: no record, so no reports; guards and ceilings still hold: ", path, cause).view());
+  return Outcome::failed;
 }
 
 const char* words_for(long error) noexcept { return strerrordesc_np(static_cast<int>(error < 0 ? -error : error)); }
@@ -52,7 +57,9 @@ enum class Occupant { nobody, this_process, live_process, dead_process, other_fi
 
 Occupant occupant_of(const Path& path, const record::Process& self) noexcept {
   const sys::File file{path.c_str(), O_RDONLY | O_NONBLOCK};
-  if (!file) return file.error() == ENOENT || file.error() == ENOTDIR ? Occupant::nobody : Occupant::other_file;
+  // Where a directory is in the way, making the file fails too, and says why.
+  if (struct stat status{}; !file)
+    return sys::call(SYS_newfstatat, AT_FDCWD, path.c_str(), &status, 0) == 0 ? Occupant::other_file : Occupant::nobody;
   const auto process = record::read_process(file.descriptor());
   if (!process) return Occupant::other_file;
   if (record::is_held(file.descriptor())) return Occupant::live_process;
@@ -129,45 +136,64 @@ long write_and_map(const Path& path, std::span<const std::byte> content, std::si
   return arena::move_to_file(file.descriptor(), content, capacity) ? 0 : ENOMEM;
 }
 
+// The cause if that fails, or null.
+const char* move_into(const Path& path, std::span<const std::byte> content) noexcept {
+  const std::size_t wanted = reinterpret_cast<const record::Header*>(content.data())->capacity;
+  const std::size_t capacity = allowed_capacity(wanted);
+  if (capacity < content.size() + (32 << 10) && capacity < wanted) return "the file size limit (ulimit -f) is too low";
+  const long error = write_and_map(path, content, capacity);
+  return error != 0 ? words_for(error) : nullptr;
+}
+
+// The cause if the name of -o is not ours to take, or null.
+const char* claim_output_name(const record::Process& self) noexcept {
+  g_names.output.truncate(0);
+  record::append_output_path(g_names.output, g_names.pattern, self.pid, g_names.kinship == Kinship::descendant);
+  const Occupant occupant = occupant_of(g_names.output, self);
+  if (occupant == Occupant::other_file) return "the file exists and is not an nmt record of this user";
+  if (occupant == Occupant::nobody || occupant == Occupant::this_process) return nullptr;
+  return keep_as_old(g_names.output, self) ? nullptr : "the older record cannot be kept under this name plus .old";
+}
+
+// Asked first, so that no half-made file stays behind.
+bool filters_allow_making() noexcept {
+  return std::ranges::all_of(std::array{SYS_getpid, SYS_geteuid, SYS_newfstatat, SYS_openat, SYS_fcntl, SYS_ftruncate,
+                                        SYS_pwrite64, SYS_renameat, SYS_unlinkat, SYS_close},
+                             [](long number) { return seccomp::allows(number); });
+}
+
 }  // namespace
 
-void name(std::string_view pattern, bool is_descendant) noexcept {
+void name(std::string_view pattern, Kinship kinship) noexcept {
   g_names.pattern = pattern;
-  g_names.is_descendant = is_descendant;
+  g_names.kinship = kinship;
 }
 
 Outcome create(std::span<const std::byte> content) noexcept {
-  if (sys::is_sandboxed()) return give_up(Outcome::failed, "this process", "it has a seccomp filter");
-  const auto& blank = *reinterpret_cast<const record::Header*>(content.data());
-  const record::Process self = blank.process;
-  const char* const not_listed = claim_listed_name(self);
+  if (!filters_allow_making()) return give_up("this process", "its seccomp filter forbids making one");
+  const record::Process self = reinterpret_cast<const record::Header*>(content.data())->process;
+  const char* not_listed = claim_listed_name(self);
   const bool has_output = !g_names.pattern.empty();
-  if (not_listed != nullptr && !has_output) return give_up(Outcome::failed, g_names.listed.view(), not_listed);
+  const char* not_in_output = has_output ? claim_output_name(self) : nullptr;
+  if (not_in_output != nullptr && g_names.kinship == Kinship::original) {
+    sys::write_to_stderr(line_about("nmt: -o ", g_names.output.view(), not_in_output).view());
+    return Outcome::refused;
+  }
+  if (has_output && not_in_output == nullptr) not_in_output = move_into(g_names.output, content);
+  g_names.is_in_output = has_output && not_in_output == nullptr;
 
-  if (has_output) {
-    g_names.output.truncate(0);
-    record::append_output_path(g_names.output, g_names.pattern, self.pid, g_names.is_descendant);
-    const Occupant occupant = occupant_of(g_names.output, self);
-    const bool is_free = occupant == Occupant::nobody || occupant == Occupant::this_process;
-    if (!is_free && (occupant == Occupant::other_file || !keep_as_old(g_names.output, self))) {
-      return give_up(g_names.is_descendant ? Outcome::failed : Outcome::refused, g_names.output.view(),
-                     occupant == Occupant::other_file ? "the file exists and is not an nmt record"
-                                                      : "the older record cannot be kept under this name plus .old");
-    }
-  }
-  const std::size_t capacity = allowed_capacity(blank.capacity);
-  if (capacity < content.size() + (32 << 10) && capacity < blank.capacity) {
-    return give_up(Outcome::failed, file_path().view(), "the file size limit (ulimit -f) is too low");
-  }
-  if (const long error = write_and_map(file_path(), content, capacity)) {
-    return give_up(Outcome::failed, file_path().view(), words_for(error));
-  }
-  g_names.exists = true;
-  g_names.is_listed = not_listed == nullptr;
-  if (has_output && g_names.is_listed) {
+  if (!g_names.is_in_output) {
+    if (not_listed == nullptr) not_listed = move_into(g_names.listed, content);
+    if (not_listed != nullptr)
+      return has_output ? give_up(g_names.output.view(), not_in_output) : give_up(g_names.listed.view(), not_listed);
+    constexpr std::string_view kMoved = "nmt: the record is in /dev/shm instead, and goes at a clean exit: ";
+    if (has_output) notice::give_once(line_about(kMoved, g_names.output.view(), not_in_output).view());
+  } else if (not_listed == nullptr) {
     remove_file(g_names.listed);
     sys::call(SYS_symlinkat, g_names.output.c_str(), AT_FDCWD, g_names.listed.c_str());
   }
+  g_names.exists = true;
+  g_names.is_listed = not_listed == nullptr;
   return Outcome::made;
 }
 
@@ -176,15 +202,15 @@ std::string_view path() noexcept { return file_path().view(); }
 
 void disown() noexcept {
   g_names.exists = false;
-  g_names.is_descendant = true;
+  g_names.kinship = Kinship::descendant;
 }
 
 void retire() noexcept {
-  if (!g_names.exists || sys::is_sandboxed()) return;
+  if (!g_names.exists) return;
   const pid_t supervisor = header().process.supervisor_pid;
-  if (supervisor != 0 && sys::call(SYS_kill, supervisor, 0) == 0) return;
+  if (supervisor != 0 && sys::call(SYS_kill, supervisor, 0) != -ESRCH) return;
   if (g_names.is_listed) remove_file(g_names.listed);
-  if (g_names.pattern.empty()) return;
+  if (!g_names.is_in_output) return;
   const sys::File file{g_names.output.c_str(), O_WRONLY | O_NONBLOCK};
   struct stat status {};
   if (file && sys::call(SYS_fstat, file.descriptor(), &status) == 0 && status.st_ino == g_names.inode) {

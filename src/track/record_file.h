@@ -6,13 +6,17 @@
 
 namespace nmt::track::record_file {
 
-// `pattern` is that of -o, or empty. A descendant of the process that -o was given to leaves FILE to it.
-void name(std::string_view pattern, bool is_descendant) noexcept;
+// How this process stands to the one that -o was given to. Only that one can be refused FILE.
+enum class Kinship { original, same_after_exec, descendant };
+
+// `pattern` is that of -o, or empty.
+void name(std::string_view pattern, Kinship kinship) noexcept;
 
 enum class Outcome { made, failed, refused };
 
-// Moves the record into a new file that starts as `content`. Otherwise one line on stderr says why not, and the record
-// is as it was. `refused` means that -o names a file which is not ours to replace.
+// Moves the record into a new file that starts as `content`, in the default place if that of -o cannot be had.
+// Otherwise one line on stderr says why not, and the record is as it was. `refused` means that -o names a file which is
+// not ours to replace.
 Outcome create(std::span<const std::byte> content) noexcept;
 
 bool exists() noexcept;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/seccomp.h"
 #include "base/sizes.h"
 #include "base/tables.h"
 #include "track/accounts.h"
@@ -47,7 +48,7 @@ Region* region_of(pthread_t handle) noexcept {
 }
 
 void measure(ThreadState& thread, Region& stack) noexcept {
-  if (sys::is_sandboxed()) return;
+  if (!seccomp::allows(SYS_mincore)) return;
   std::uint64_t resident = 0;
   sys::for_each_resident_run(stack.start, stack.end, [&](std::uintptr_t, std::size_t size) { resident += size; });
   // A stack's growth cannot be refused. Where a ceiling has no room for it, it is counted once there is.
