@@ -118,6 +118,17 @@ TEST_CASE("a cache whose entries pass from one stack to another is not growing",
   CHECK(analysis::find_growth(profile).suspects.empty());
 }
 
+TEST_CASE("a sawtooth that a JIT compiler moves to a new stack is still a sawtooth", "[suspects]") {
+  const Holding interpreted = [](double now) {
+    return now < 16 ? 1e7 + 4e6 * std::fmod(now, 2.8) : now < 18 ? 1.8e7 : 0;
+  };
+  analysis::Profile profile =
+      simulate_life(21, {interpreted, [](double now) { return 4e6 * std::max(now - 16, 0.0); }});
+  give_stack(profile, 0, {"new_buffer", "interpreter"});
+  give_stack(profile, 1, {"new_buffer", "compiled"});
+  CHECK(analysis::find_growth(profile).suspects.empty());
+}
+
 TEST_CASE("what a process freed as it exited still counts as growth", "[suspects]") {
   analysis::Profile profile = simulate_life(30, {leaking(100)});
   profile.process.state = analysis::State::exited;

@@ -23,8 +23,11 @@ std::string lower_case_name(const Frame& frame) {
   return name;
 }
 
+// Such code moves whenever it is compiled again.
+bool is_generated(const Frame& frame) { return frame.module.empty() && frame.function.empty(); }
+
 bool is_helper(const Frame& frame) {
-  if (frame.module.empty() && frame.function.empty()) return true;
+  if (is_generated(frame)) return true;
   const std::string name = lower_case_name(frame);
   const std::string_view unqualified = std::string_view{name}.substr(name.rfind(':') + 1);
   return frame.is_cut() || frame.is_standard_library() || name == "_start" ||
@@ -56,10 +59,13 @@ Origin Origins::of(StackId stack) {
     if (const Frame* frame = first_own_frame(stacks_.node(node).frame)) return {frame, node};
   }
   // The runtime works for itself here.
-  const Stack frames = stacks_.frames(stack);
-  const auto own =
-      std::ranges::find_if_not(frames, [](const Frame* frame) { return sounds_like_an_allocator(*frame); });
-  return {own == frames.end() ? nullptr : *own};
+  Origin origin;
+  for (const Frame* frame : stacks_.frames(stack)) {
+    if (is_generated(*frame)) break;
+    origin.frame = frame;
+    if (!sounds_like_an_allocator(*frame)) break;
+  }
+  return origin;
 }
 
 const Frame* Origins::caller_of(const Origin& origin) const {

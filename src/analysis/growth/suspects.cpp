@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "analysis/growth/climb.h"
 #include "analysis/growth/origins.h"
@@ -73,7 +74,7 @@ class Detective {
       const double margin = shape == Shape::sparse ? 0.9 : shape == Shape::no_trend ? 1 : 1.25;
       if (!best || wider->growth.bytes_per_second > margin * best->growth.bytes_per_second) best = std::move(wider);
     }
-    if (best && only_changes_hands(*best, by_shape[Shape::shrinking])) return std::nullopt;
+    if (best && only_changes_hands(*best, group)) return std::nullopt;
     return best;
   }
 
@@ -106,13 +107,24 @@ class Detective {
     return suspect;
   }
 
-  // As when one stack loaded a cache, and another replaces its entries one by one.
-  bool only_changes_hands(const Suspect& suspect, const Sites& shrinking) const {
-    const Curve others = sum_of(shrinking);
-    const std::size_t from = std::max(suspect.growth.since, axis_.point_at(axis_.end / 3));
-    const double lost = others.bytes[from] - others.bytes[axis_.last()];
-    const double gained = suspect.curve.bytes[axis_.last()] - suspect.curve.bytes[from];
-    return lost > 0.8 * gained && lost < 1.25 * gained;
+  // As when one stack loaded a cache and another replaces its entries, or a JIT compiler gives old work a new stack.
+  // Then the sites that have only drained since are part of the story, unless they dwarf it.
+  bool only_changes_hands(const Suspect& suspect, const Sites& group) const {
+    const std::size_t from = suspect.growth.since + 1;
+    const double gained = suspect.curve.bytes[axis_.last()] - suspect.curve.bytes[from - 1];
+    Curve together = suspect.curve;
+    double lost = 0;
+    for (const Site* site : group) {
+      if (site->history.is_steady()) continue;
+      const Curve curve = curve_of(*site);
+      const double loss = curve.bytes[from] - curve.bytes[axis_.last()];
+      const bool drains =
+          std::ranges::is_sorted(std::span{curve.bytes}.subspan(from, axis_.points - from), std::greater{});
+      if (loss <= 0 || !drains) continue;
+      together.add(curve);
+      lost += loss;
+    }
+    return lost > gained / 4 && lost < 4 * gained && judge(axis_, together, shortest_).shape != Shape::growing;
   }
 
   std::vector<Suspect::Caller> callers_of(const std::vector<Suspect::Member>& members) {
@@ -166,11 +178,11 @@ class Detective {
   Origins origins_;
 };
 
-// Sites that hold nothing now count too where the process has exited, as it may have freed them on its way out.
+// A site that holds nothing now counts too: it may have handed over to another, or been freed as the process exited.
 Sites holders_in(const Profile& profile) {
   Sites holders;
   for (const Site& site : profile.sites) {
-    if (site.bytes > 0 || site.history.sampled_bytes > 0) holders.push_back(&site);
+    if (site.bytes > 0 || site.history.sampled_bytes > 0 || !site.history.is_steady()) holders.push_back(&site);
   }
   return holders;
 }
