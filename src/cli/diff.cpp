@@ -1,6 +1,7 @@
 #include "analysis/target.h"
 #include "cli/commands.h"
 #include "cli/site_arguments.h"
+#include "render/progress.h"
 
 namespace nmt::cli {
 namespace {
@@ -8,9 +9,12 @@ namespace {
 int compare(const Arguments& arguments) {
   const render::Extent extent = extent_from(arguments);
   const std::optional<std::uint64_t> allowed = arguments.size("--max-growth");
+  render::Progress progress{"reading the records"};
   const analysis::Profile before = analysis::open_profile(arguments.text("OLD"));
   const analysis::Profile after = analysis::open_profile(arguments.text("NEW"));
+  progress.step("matching stacks");
   analysis::Diff diff = analysis::diff_of(before, after);
+  progress.start_output();
   if (arguments.json()) {
     diff.sites.resize(std::min(extent.sites, diff.sites.size()));
     render::print_diff_json(before, after, diff);

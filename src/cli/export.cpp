@@ -14,6 +14,7 @@
 #include "render/json.h"
 #include "render/pprof.h"
 #include "render/process_text.h"
+#include "render/progress.h"
 #include "render/prometheus.h"
 #include "render/report_page.h"
 #include "render/text.h"
@@ -71,8 +72,11 @@ int run_export(const Arguments& arguments) {
   const std::string value = arguments.find("--value").value_or("bytes");
   const analysis::Measure& measure = *std::ranges::find(analysis::kMeasures, value, &analysis::Measure::name);
 
+  render::Progress progress{"reading the record"};
   const analysis::Profile profile = analysis::open_profile(arguments.text("TARGET"));
+  progress.step(fmt::format("making the {} export", format.name));
   const std::string bytes = format.write(profile, measure);
+  progress.finish();
   process::write_file(path, bytes);
   const std::vector<std::string> blind_spots = render::all_blind_spots(profile);
   if (arguments.json()) {

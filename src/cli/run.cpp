@@ -7,6 +7,7 @@
 #include "options/options.h"
 #include "process/child.h"
 #include "process/program.h"
+#include "render/progress.h"
 #include "render/run_report.h"
 #include "render/text.h"
 
@@ -48,7 +49,10 @@ class Supervision {
   int run() {
     process::Child child{request_.command(), request_.environment()};
     const int wait_status = wait_and_collect(child, family_);
+    render::Progress progress{"reading the record"};
+    if (settings_.quiet) progress.finish();
     const analysis::RunOutcome outcome = family_.finish(child.pid(), wait_status);
+    progress.finish();
     report(outcome);
     if (settings_.error_exitcode && outcome.damaged_blocks != 0) return *settings_.error_exitcode;
     return process::exit_status_of(wait_status);

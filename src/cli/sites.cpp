@@ -1,6 +1,7 @@
 #include "analysis/target.h"
 #include "cli/commands.h"
 #include "cli/site_arguments.h"
+#include "render/progress.h"
 
 namespace nmt::cli {
 namespace {
@@ -11,9 +12,15 @@ analysis::Order order_from(const Arguments& arguments) {
   return name == "peak" ? analysis::Order::peak : analysis::Order::bytes;
 }
 
+// Names are looked up as they are printed, and the first ones take nearly all of that time.
+void open_debug_information(const analysis::Profile& profile, render::Sites sites) {
+  for (const analysis::Site* site : sites.first(std::min<std::size_t>(sites.size(), 100))) profile.frames(*site);
+}
+
 int sites(const Arguments& arguments) {
   const render::Extent extent = extent_from(arguments);
   const analysis::Order order = order_from(arguments);
+  render::Progress progress{"reading the record"};
   const analysis::Profile profile = analysis::open_profile(arguments.text("TARGET"));
   std::optional<record::Category> category;
   if (const auto name = arguments.find("--category"); name && name != "total")
@@ -21,8 +28,12 @@ int sites(const Arguments& arguments) {
 
   std::vector<const analysis::Site*> ranked = analysis::rank_sites(profile, order, category);
   if (arguments.has("--at-peak")) std::erase_if(ranked, [](const auto* site) { return site->bytes_at_peak == 0; });
+  const render::Sites shown = std::span{ranked}.first(std::min(extent.sites, ranked.size()));
+  progress.step("looking up names");
+  open_debug_information(profile, shown);
+  progress.start_output();
   if (arguments.json()) {
-    render::print_sites_json(profile, std::span{ranked}.first(std::min(extent.sites, ranked.size())));
+    render::print_sites_json(profile, shown);
   } else {
     render::print_sites(render::Terminal{stdout}, profile, ranked, order, extent);
   }

@@ -9,6 +9,7 @@
 #include "process/error.h"
 #include "render/json.h"
 #include "render/process_text.h"
+#include "render/progress.h"
 #include "render/text.h"
 
 namespace nmt::cli {
@@ -24,9 +25,12 @@ void refuse_to_lose_data(const std::string& path) {
 
 int snapshot(const Arguments& arguments) {
   const std::string& path = arguments.text("-o");
+  render::Progress progress{"reading the record"};
   const analysis::Profile profile = analysis::open_profile(arguments.text("TARGET"));
   refuse_to_lose_data(path);
+  progress.step("saving it with its names");
   analysis::save_record(profile, path);
+  progress.finish();
   if (path == "-" || path == "/dev/stdout") return kOk;
 
   if (arguments.json()) {

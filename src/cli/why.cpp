@@ -3,6 +3,7 @@
 #include "analysis/growth/diagnosis.h"
 #include "analysis/target.h"
 #include "cli/commands.h"
+#include "render/progress.h"
 #include "render/why_view.h"
 
 namespace nmt::cli {
@@ -11,8 +12,11 @@ namespace {
 int run_why(const Arguments& arguments) {
   const render::WhyLayout layout{.most_suspects = arguments.number("--top").value_or(5),
                                  .whole_stacks = arguments.has("--stacks")};
+  render::Progress progress{"reading the record"};
   const analysis::Profile profile = analysis::open_profile(arguments.text("TARGET"));
+  progress.step("looking for growth");
   const analysis::Diagnosis diagnosis = analysis::diagnose(profile);
+  progress.finish();
   if (arguments.json()) {
     render::print_why_json(profile, diagnosis);
   } else {
