@@ -65,6 +65,16 @@ Fit fit_line(std::span<const Trough> troughs) {
   return {slope, slope / std::sqrt(variance / xx)};
 }
 
+// A full cache that is sampled between a free and an allocation has two levels, and they can fall into any order.
+bool has_enough_levels(std::span<const Trough> troughs) {
+  constexpr std::size_t kEnough = 5;
+  const auto is_first_of_its_level = [&](const Trough& trough) {
+    return &*std::ranges::find(troughs, trough.bytes, &Trough::bytes) == &trough;
+  };
+  return static_cast<std::size_t>(std::ranges::count_if(troughs, is_first_of_its_level)) >=
+         std::min(troughs.size(), kEnough);
+}
+
 double fall_after(const TimeAxis& axis, const Curve& curve, std::size_t start) {
   double highest = 0;
   double fall = 0;
@@ -97,8 +107,11 @@ std::optional<Growth> find_rising_troughs(const TimeAxis& axis, const Curve& cur
       const bool goes_on = troughs[0].bytes - midway.bytes >= 0.6 * fit.slope * (troughs[0].seconds - midway.seconds);
       // Troughs that rise by as much as the teeth are high are not chance. If by much more, this is a climb or nothing.
       const double size = (troughs.front().bytes - troughs.back().bytes) / std::max(fall, curve.deepest_fall);
-      const double strength = fit.t_value * std::clamp(4 * size, 1.0, 3.0) / kConvincing[troughs.size()];
-      if (!goes_on || size > 3 || strength <= strongest) continue;
+      // But a full cache of entries of many sizes drifts that far, by a small share of what it holds.
+      const bool may_be_drift = troughs.front().bytes < 1.03 * troughs.back().bytes;
+      const double weight = may_be_drift ? 1 : std::clamp(4 * size, 1.0, 3.0);
+      const double strength = fit.t_value * weight / kConvincing[troughs.size()];
+      if (!goes_on || size > 3 || strength <= strongest || !has_enough_levels(troughs)) continue;
       strongest = strength;
       best = Growth{fit.slope, start};
     }
