@@ -23,16 +23,28 @@ std::string folded_stacks(const analysis::Profile& profile, const analysis::Meas
   for (std::string& name : names) {
     name = printable(name);
     std::ranges::replace(name, ';', ':');
+    name += ';';
   }
 
+  // The text can reach gigabytes, so it is given its room at once.
+  constexpr std::size_t kLongestWeight = 20;
+  const std::vector<CallTree::Node>& nodes = tree.nodes();
+  std::vector<std::size_t> lengths(weights.size());
+  std::size_t room = 0;
+  for (CallTree::Index node = 1; node < weights.size(); ++node) {
+    lengths[node] = lengths[nodes[node].parent] + names[nodes[node].name].size();
+    if (weights[node] != 0) room += lengths[node] + kLongestWeight;
+  }
   std::string text;
-  std::vector<CallTree::Index> path;
-  for (CallTree::Index leaf = 0; leaf < weights.size(); ++leaf) {
+  text.reserve(room);
+  for (CallTree::Index leaf = 1; leaf < weights.size(); ++leaf) {
     if (weights[leaf] == 0) continue;
-    for (auto node = leaf; node != CallTree::kRoot; node = tree.nodes()[node].parent) path.push_back(node);
-    for (; !path.empty(); path.pop_back()) {
-      text.append(names[tree.nodes()[path.back()].name]).push_back(path.size() > 1 ? ';' : ' ');
+    text.resize(text.size() + lengths[leaf]);
+    auto start = text.end();
+    for (auto node = leaf; node != CallTree::kRoot; node = nodes[node].parent) {
+      start = std::ranges::copy_backward(names[nodes[node].name], start).out;
     }
+    text.back() = ' ';
     text.append(std::to_string(weights[leaf])).push_back('\n');
   }
   return text;
