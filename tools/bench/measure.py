@@ -63,7 +63,7 @@ def measure(workload: Workload, tool: Tool) -> Cost | str:
         settings = [f"{name}={value}" for name, value in environment_for(workload, tool).items()]
         began = time.perf_counter()
         child = subprocess.Popen(
-            ["time", "-f", "%M", "-o", peak_file, "env", *settings, *tool.prefix, *workload.command],
+            ["time", "--quiet", "-f", "%M", "-o", peak_file, "env", *settings, *tool.prefix, *workload.command],
             cwd=scratch,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -75,6 +75,6 @@ def measure(workload: Workload, tool: Tool) -> Cost | str:
         _, child.returncode, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - began
         watchdog.cancel()
-        if child.returncode != 0:
+        if child.returncode not in workload.good_statuses:
             return f"over {TIME_LIMIT_SECONDS} s" if seconds >= TIME_LIMIT_SECONDS else "failed"
         return Cost(seconds, usage.ru_utime + usage.ru_stime, int(peak_file.read_text()))

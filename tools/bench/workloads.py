@@ -19,6 +19,7 @@ class Workload:
     environment: dict[str, str] = field(default_factory=dict)
     options: str = ""  # for nmt, at both levels
     with_peers: bool = False  # the exact peers are too slow to run everywhere
+    good_statuses: tuple[int, ...] = (0,)
 
 
 def all_workloads(built: Path) -> list[Workload]:
