@@ -114,6 +114,7 @@ Command run_command() {
                           .value = option.value,
                           .help = option.help,
                           .completion = option.value == "FILE" ? Completion::file : Completion::nothing});
+    if (!option.choices.front().empty()) parameters.back().choices = {option.choices.begin(), option.choices.end()};
   }
   return {.name = "run",
           .summary = "track a command, and report when it ends",

@@ -112,7 +112,11 @@ Complaint turn_on(Settings& settings, std::string_view /*value*/) noexcept {
 }
 
 constexpr std::array kOptions{
-    Option{"--level", "LEVEL", "detail (default): the full stack of every allocation; summary: no stacks", set_level},
+    Option{"--level",
+           "LEVEL",
+           "detail (default): the full stack of every allocation; summary: no stacks",
+           set_level,
+           {"detail", "summary"}},
     Option{"--limit", "CATEGORY=SIZE[:ACTION]",
            "a ceiling on a category or on `total`; ACTION is fail (default), warn or abort; repeatable", set_limit},
     Option{"--max-direct-memory", "SIZE", "the same as --limit direct=SIZE", set_direct_limit},
@@ -124,8 +128,11 @@ constexpr std::array kOptions{
            set_error_exitcode},
     Option{"--suppressions", "FILE", "leaks to leave out, as LeakSanitizer's leak:PATTERN lines",
            set_path<&Settings::suppressions>},
-    Option{"--on-corruption", "ACTION", "abort (default) or warn, after the report of a damaged block",
-           set_on_corruption},
+    Option{"--on-corruption",
+           "ACTION",
+           "abort (default) or warn, after the report of a damaged block",
+           set_on_corruption,
+           {"abort", "warn"}},
     Option{"--quarantine", "SIZE", "hold back and poison that much freed memory, to catch writes after free",
            set_size<&Settings::quarantine>},
     Option{"--verify-interval", "N", "check every live block after each N allocations", set_verify_interval},

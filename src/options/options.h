@@ -26,6 +26,7 @@ struct Option {
   std::string_view value;  // empty for a switch
   std::string_view help;
   Complaint (*apply)(Settings&, std::string_view value) noexcept;
+  std::array<std::string_view, 2> choices{};  // empty when the value is free
 };
 
 std::span<const Option> all() noexcept;
