@@ -7,6 +7,7 @@ MAKEFLAGS += --no-builtin-rules
 
 include mk/compile.mk
 include mk/embedded.mk
+include mk/old_glibc.mk
 include mk/web.mk
 include mk/products.mk
 include mk/tests.mk

@@ -14,8 +14,8 @@ EMBEDDED := $(JEMALLOC) $(LIBUNWIND)
 # src/track/jemalloc_system.cpp defines these, as nmt_je_NAME.
 JEMALLOC_REDIRECTS := mmap munmap madvise secure_getenv readlink sched_yield pthread_atfork pthread_key_create \
                       pthread_setspecific
-# Only its profiler, which stays off, would need libm and libgcc_s.
-JEMALLOC_UNUSED := exp log round _Unwind_Backtrace _Unwind_GetIP
+# Only its profiler and its background threads, which stay off, would need libm, libgcc_s and libdl.
+JEMALLOC_UNUSED := exp log round _Unwind_Backtrace _Unwind_GetIP dlsym
 
 # Naming one entry point leaves out the archive's operator new. Without its constructor, it starts at first use.
 $(JEMALLOC): mk/embedded.mk

@@ -14,10 +14,10 @@ $(PARTS): $(TRACKER_OBJECTS) $(COMMAND_OBJECTS)
 	@rm -f $@
 	@$(AR) crsT $@ $^
 
-$(LIBNMT): $(call objects,preload src/jvm) $(TRACKER_OBJECTS) preload/exports.map
+$(LIBNMT): $(call objects,preload src/jvm) $(TRACKER_OBJECTS) $(LIBPTHREAD_STUB) preload/exports.map
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
-	@$(CXX) -shared $(CXXFLAGS) $(LDFLAGS) $(filter %.o,$^) -static-libstdc++ -static-libgcc -o $@ \
+	@$(CXX) -shared $(CXXFLAGS) $(LDFLAGS) $(filter %.o %.so,$^) -static-libstdc++ -static-libgcc -o $@ \
 	    -Wl,--version-script=preload/exports.map,-soname,libnmt.so,-z,now,-z,defs,-z,nodelete,--gc-sections,--as-needed
 
 $(NMT): $(call objects,src/cli) $(PARTS)

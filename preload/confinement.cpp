@@ -14,11 +14,16 @@
 #include "track/lifecycle.h"
 #include "track/mappings.h"
 
+#pragma weak __libc_single_threaded
+
 namespace {
 
 namespace sys = nmt::sys;
 namespace track = nmt::track;
 using nmt::seccomp::Arguments;
+
+// Before 2.32, glibc does not tell.
+bool is_single_threaded() noexcept { return &__libc_single_threaded != nullptr && __libc_single_threaded != 0; }
 
 // libc too takes as many words as any call could have.
 Arguments take_words(std::va_list& rest, std::size_t count) noexcept {
@@ -90,7 +95,7 @@ NMT_EXPORT long syscall(long number, ...) noexcept {
     case SYS_pivot_root: track::before_losing_files(); return pass_on();
     case SYS_exit:
     case SYS_exit_group:
-      if (number == SYS_exit_group || __libc_single_threaded != 0) track::finish(integer(0));
+      if (number == SYS_exit_group || is_single_threaded()) track::finish(integer(0));
       return pass_on();
     default: return pass_on();
   }

@@ -11,8 +11,8 @@ namespace nmt::preload {
 // The function that ours stands in front of. Null if there is none.
 template <auto Ours>
 decltype(Ours) next(std::string_view name) noexcept {
-  static void* found = nullptr;
-  if (shared::load(found) == nullptr) shared::store(found, stack::next_export(name));
+  static void* found = &found;
+  if (shared::load(found) == &found) shared::store(found, stack::next_export(name));
   return reinterpret_cast<decltype(Ours)>(shared::load(found));
 }
 #define NMT_NEXT(function) (::nmt::preload::next<&function>(#function))

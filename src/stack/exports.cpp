@@ -7,6 +7,8 @@ namespace {
 
 constexpr Elf64_Versym kOlderVersion = 0x8000;
 constexpr std::string_view kOnlyInLibc = "gnu_get_libc_version";
+// Before 2.34 that is libpthread, which may come after libc.
+constexpr std::string_view kOnlyInThreadLibrary = "pthread_setconcurrency";
 
 // The exported symbols come last in their table, sorted by bucket.
 struct HashTable {
@@ -72,9 +74,12 @@ void* address_of_export(const link_map& module, std::string_view name) noexcept 
 }
 
 const link_map* first_to_export(const link_map* first, std::string_view name) noexcept {
-  for (const link_map* module = first; module != nullptr; module = module->l_next) {
+  bool met_libc = false;
+  bool met_threads = false;
+  for (const link_map* module = first; module != nullptr && !(met_libc && met_threads); module = module->l_next) {
     if (find_export(*module, name) != nullptr) return module;
-    if (find_export(*module, kOnlyInLibc) != nullptr) break;
+    met_libc = met_libc || find_export(*module, kOnlyInLibc) != nullptr;
+    met_threads = met_threads || find_export(*module, kOnlyInThreadLibrary) != nullptr;
   }
   return nullptr;
 }

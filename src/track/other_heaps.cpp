@@ -20,7 +20,7 @@ constexpr std::string_view kRedirected =
     "valloc pvalloc malloc_usable_size __libc_malloc __libc_free __libc_calloc __libc_realloc __libc_memalign "
     "__libc_valloc __libc_pvalloc mallinfo mallinfo2 malloc_trim mmap mmap64 munmap mprotect mremap _exit";
 
-struct mallinfo2 (*g_libc_figures)() noexcept = nullptr;
+struct mallinfo (*g_libc_figures)() noexcept = nullptr;
 bool g_libc_heap_is_used = false;
 
 // The other allocators' functions that may be given a block from malloc, and what of ours does the same. Arguments
@@ -121,8 +121,8 @@ bool looks_like_libc_chunk(std::uintptr_t payload) noexcept {
 bool libc_heap_is_used() noexcept {
   // From version 2 on there is another namespace, which has a libc of its own.
   if (shared::load(g_libc_heap_is_used) || _r_debug.r_version >= 2) return true;
-  const struct mallinfo2 figures = g_libc_figures();
-  if (figures.arena + figures.hblkhd != 0) shared::store(g_libc_heap_is_used, true);
+  const struct mallinfo figures = g_libc_figures();
+  if (figures.arena != 0 || figures.hblks != 0) shared::store(g_libc_heap_is_used, true);
   return shared::load(g_libc_heap_is_used);
 }
 
@@ -158,7 +158,7 @@ void meet_other_heaps() noexcept {
   // Only a whole allocator can be asked for sizes. A library that merely wraps malloc has libc's blocks.
   const link_map* const hidden = stack::first_to_export(own.l_next, "malloc_usable_size");
   if (libc == nullptr || hidden == nullptr) return;
-  look_up(g_libc_figures, *libc, "mallinfo2");
+  look_up(g_libc_figures, *libc, "mallinfo");
   look_up(g_hidden_rallocx, *hidden, "rallocx");
   look_up(g_foreign_heap.release, *hidden, "free");
   look_up(g_foreign_heap.usable_size, *hidden, "malloc_usable_size");
