@@ -12,6 +12,8 @@ include mk/web.mk
 include mk/products.mk
 include mk/tests.mk
 -include $(wildcard mk/targets/*.mk)
+include mk/install.mk
+include mk/packages.mk
 
 .PHONY: all clean
 all: $(NMT) $(LIBNMT)
