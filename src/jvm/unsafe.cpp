@@ -1,0 +1,117 @@
+#include "jvm/unsafe.h"
+
+#include <jni.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/sizes.h"
+#include "jvm/reclaim.h"
+
+namespace nmt::jvm {
+namespace {
+
+// Unsafe_ReallocateMemory, os::realloc and os::malloc, the last two in two overloads. What else the VM may allocate
+// during the call, for a safepoint or an exception, comes from deeper down.
+constexpr std::size_t kDeepestUnsafeCall = 5;
+
+enum class Attempt : std::uint8_t { last, may_be_put_off, was_put_off };
+
+struct Call {
+  Address caller_sp;  // zero outside a call
+  Attempt attempt;
+};
+constinit thread_local Call t_call{};
+
+template <class... Arguments>
+struct Wrapped {
+  static inline jlong (*original)(JNIEnv*, jobject, Arguments...) = nullptr;
+
+  static jlong call(JNIEnv* env, jobject unsafe, Arguments... arguments) {
+    const Call outer =
+        std::exchange(t_call, {reinterpret_cast<Address>(__builtin_dwarf_cfa()), Attempt::may_be_put_off});
+    jlong address = original(env, unsafe, arguments...);
+    if (address == 0 && t_call.attempt == Attempt::was_put_off) [[unlikely]] {
+      address = call_again(env, unsafe, arguments...);
+    }
+    t_call = outer;
+    note_direct_allocation();
+    return address;
+  }
+
+  [[gnu::cold, gnu::noinline]] static jlong call_again(JNIEnv* env, jobject unsafe, Arguments... arguments) {
+    Reclaim reclaim{env};
+    jlong address = 0;
+    do {
+      // Java 8 throws where later releases return zero.
+      env->ExceptionClear();
+      t_call.attempt = Attempt::last;
+      if (reclaim.make_room()) t_call.attempt = Attempt::may_be_put_off;
+      address = original(env, unsafe, arguments...);
+    } while (address == 0 && t_call.attempt == Attempt::was_put_off);
+    return address;
+  }
+};
+
+bool is_literal(const stack::Module& libjvm, const char* text, std::string_view wanted) noexcept {
+  const Address address = reinterpret_cast<Address>(text) - libjvm.bias();
+  const auto holds_it = [&](const Elf64_Phdr& segment) {
+    return segment.p_type == PT_LOAD && (segment.p_flags & PF_R) != 0 && address - segment.p_vaddr < segment.p_filesz &&
+           address - segment.p_vaddr + wanted.size() < segment.p_filesz;
+  };
+  return std::ranges::any_of(libjvm.segments, holds_it) && std::string_view{text, wanted.size()} == wanted &&
+         text[wanted.size()] == '\0';
+}
+
+// The part of a segment that has initialised data and stays writable after relocation.
+stack::Bounds writable_data(const stack::Module& libjvm, const Elf64_Phdr& segment) noexcept {
+  if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) return {};
+  stack::Bounds data{segment.p_vaddr, segment.p_vaddr + segment.p_filesz};
+  for (const Elf64_Phdr& other : libjvm.segments) {
+    if (other.p_type == PT_GNU_RELRO && data.contains(other.p_vaddr)) data.low = other.p_vaddr + other.p_memsz;
+  }
+  return {round_up(libjvm.bias() + data.low, sizeof(Address)), libjvm.bias() + data.high};
+}
+
+// Java 8 has no 0 at the end of the name.
+bool describes(const stack::Module& libjvm, const JNINativeMethod& method, std::string_view name,
+               std::string_view signature) noexcept {
+  return libjvm.extent.contains(reinterpret_cast<Address>(method.fnPtr)) &&
+         is_literal(libjvm, method.signature, signature) &&
+         (is_literal(libjvm, method.name, name) || is_literal(libjvm, method.name, {name.data(), name.size() - 1}));
+}
+
+// Java 8 has a table of methods for each older class library too.
+template <class Wrapper>
+bool wrap(const stack::Module& libjvm, std::string_view name, std::string_view signature) noexcept {
+  for (const Elf64_Phdr& segment : libjvm.segments) {
+    const stack::Bounds data = writable_data(libjvm, segment);
+    for (Address place = data.low; place + sizeof(JNINativeMethod) <= data.high; place += sizeof(Address)) {
+      auto& method = *reinterpret_cast<JNINativeMethod*>(place);
+      if (!describes(libjvm, method, name, signature)) continue;
+      Wrapper::original = reinterpret_cast<decltype(Wrapper::original)>(method.fnPtr);
+      method.fnPtr = reinterpret_cast<void*>(&Wrapper::call);
+    }
+  }
+  return Wrapper::original != nullptr;
+}
+
+}  // namespace
+
+bool wrap_unsafe(const stack::Module& libjvm) noexcept {
+  return wrap<Wrapped<jlong>>(libjvm, "allocateMemory0", "(J)J") &&
+         wrap<Wrapped<jlong, jlong>>(libjvm, "reallocateMemory0", "(JJ)J");
+}
+
+// The wrapper's return address is among the words of the walk, so a memo of this answer holds.
+bool is_unsafe_allocation(const stack::Walker::Registers& from, std::size_t native_frames) noexcept {
+  return from.sp == t_call.caller_sp && native_frames <= kDeepestUnsafeCall;
+}
+
+bool unsafe_will_ask_again(record::Category category) noexcept {
+  if (t_call.attempt != Attempt::may_be_put_off || category == record::Category::internal) return false;
+  t_call.attempt = Attempt::was_put_off;
+  return true;
+}
+
+}  // namespace nmt::jvm
