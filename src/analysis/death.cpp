@@ -6,6 +6,7 @@
 #include <csignal>
 #include <ctime>
 
+#include "analysis/memory_limit.h"
 #include "base/kernel_text.h"
 #include "base/sizes.h"
 #include "process/files.h"
@@ -73,9 +74,7 @@ std::optional<Death> kept_death(const Profile& profile) {
 }
 
 Witnesses ask_machine(const Profile& profile) {
-  const std::string boot = process::try_read_file("/proc/sys/kernel/random/boot_id").value_or("");
-  const std::string_view its_boot = profile.fact("boot_id").value_or("");
-  if (its_boot.empty() || !boot.starts_with(its_boot)) return {};
+  if (!ran_in_this_boot(profile)) return {};
   return {process::read_kernel_log(), process::read_memory_cgroup(profile.fact("cgroup").value_or(""))};
 }
 

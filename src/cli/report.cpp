@@ -4,6 +4,7 @@
 
 #include "analysis/target.h"
 #include "cli/commands.h"
+#include "render/jvm_report.h"
 #include "render/process_text.h"
 
 namespace nmt::cli {
@@ -15,6 +16,10 @@ void print_report(const analysis::Profile& profile) {
   terminal.blank_line();
   render::print_categories(terminal, profile);
   terminal.blank_line();
+  if (const auto budget = analysis::jvm_budget(profile)) {
+    render::print_jvm_budget(terminal, *budget);
+    render::print_jvm_warnings(terminal, *budget);
+  }
   render::print_faults(terminal, profile);
   render::print_blind_spots(terminal, render::all_blind_spots(profile));
   render::print_next_step(terminal, profile);

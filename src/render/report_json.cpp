@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/ranking.h"
+#include "render/jvm_report.h"
 #include "render/process_text.h"
 #include "render/report.h"
 
@@ -38,9 +39,11 @@ Json report_json(const analysis::Profile& profile) {
   Json categories = Json::object();
   for (const analysis::Category& category : profile.categories) categories[category.name] = usage_json(category.usage);
   Json faults = faults_json(profile);
-  return {{"process", process_json(profile.process)}, {"blind_spots", all_blind_spots(profile)},
-          {"categories", std::move(categories)},      {"total", usage_json(profile.total)},
-          {"libraries", libraries_json(profile)},     {"faults", std::move(faults)}};
+  const std::optional<analysis::JvmBudget> budget = analysis::jvm_budget(profile);
+  return {{"process", process_json(profile.process)},  {"blind_spots", all_blind_spots(profile)},
+          {"categories", std::move(categories)},       {"total", usage_json(profile.total)},
+          {"libraries", libraries_json(profile)},      {"faults", std::move(faults)},
+          {"jvm", budget ? jvm_json(*budget) : Json()}};
 }
 
 }  // namespace nmt::render

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "render/jvm_report.h"
 #include "render/process_text.h"
 #include "render/report.h"
 #include "render/table.h"
@@ -80,6 +81,7 @@ void print_run_report(const Terminal& terminal, const RunReport& report) {
   print_top_stacks(terminal, *subject, kTopStacks);
   terminal.blank_line();
 
+  if (const auto budget = analysis::jvm_budget(*subject)) print_jvm_warnings(terminal, *budget);
   print_faults(terminal, *subject);
   if (is_about_child && outcome.command) print_faults(terminal, *outcome.command);
   std::vector<std::string> blind_spots = all_blind_spots(*subject, outcome.command ? *outcome.command : *subject);

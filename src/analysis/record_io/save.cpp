@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "analysis/memory_limit.h"
 #include "analysis/record_io/record_file.h"
 #include "base/sizes.h"
 #include "base/system.h"
@@ -133,6 +134,10 @@ std::vector<record::Name> names_of(const Stacks& stacks, Draft& draft) {
 std::vector<record::Fact> facts_of(const Profile& profile, Draft& draft) {
   std::vector<record::Fact> facts;
   for (const auto& [key, value] : profile.facts) facts.push_back({draft.text(key), draft.text(value), 1});
+  if (!profile.fact(kMemoryLimitFact)) {
+    const std::optional<std::int64_t> limit = memory_limit_of(profile);
+    facts.push_back({draft.text(kMemoryLimitFact), draft.text(limit ? std::to_string(*limit) : "none"), 1});
+  }
   for (const std::string& words : profile.blind_spots) {
     facts.push_back({draft.text(record::Fact::kBlindSpot), draft.text(words), 1});
   }
