@@ -1,0 +1,83 @@
+#include <catch2/catch.hpp>
+
+#include "jvm/subject.h"
+
+namespace nmt::test {
+namespace {
+
+const Words kCeiling{"--max-direct-memory", "32m"};
+
+TEST_CASE("an endless Unsafe loop gets OutOfMemoryError at the ceiling, and the JVM lives on", "[ceiling]") {
+  const std::string level = GENERATE("detail", "summary");
+  Subject subject{jdk().java({"EndlessUnsafe"}), kCeiling + Words{"--level", level}};
+  CHECK(std::stoll(subject.process().wait_for_line("refused after ")) >= 31 * kMiB);
+  CHECK(subject.process().wait_for_line("growth ") == "refused, holding 42");
+  CHECK(subject.process().wait_for_line("growth ") == "granted, holding 42");
+  const Json direct = subject.wait_until_ready().usage("direct");
+  CHECK(direct["peak_bytes"] <= 32 * kMiB);
+  CHECK(direct["refusals"] == 2);
+  const Outcome outcome = subject.process().finish();
+  CHECK(outcome.status == 0);
+  CHECK(contains(outcome.err, "nmt: limit: the direct ceiling"));
+  CHECK(contains(outcome.err, "EndlessUnsafe.main (EndlessUnsafe.java:"));
+}
+
+void check_never_refused(const Words& arguments) {
+  Subject subject{jdk().java(Words{"-Xms256m", "-XX:MaxDirectMemorySize=1g"} + arguments), kCeiling};
+  const Json direct = subject.wait_until_ready().usage("direct");
+  CHECK(direct["peak_bytes"] <= 32 * kMiB);
+  CHECK(direct["refusals"] == 0);
+  CHECK(!contains(subject.process().finish().err, "nmt:"));
+}
+
+TEST_CASE("a program that churns direct buffers is never refused", "[ceiling]") {
+  const Words collector = GENERATE(from_range(jdk().collectors()));
+  CAPTURE(collector);
+  check_never_refused(collector + Words{"BufferChurn"});
+}
+
+TEST_CASE("nor is it when System.gc is turned off", "[ceiling]") {
+  check_never_refused({"-XX:+DisableExplicitGC", "BufferChurn"});
+}
+
+TEST_CASE("nor are eight threads that churn at once", "[ceiling]") { check_never_refused({"ParallelChurn"}); }
+
+TEST_CASE("a direct ceiling can be set in a running JVM", "[ceiling]") {
+  Subject subject{jdk().java({"-Dwait=true", "EndlessUnsafe"})};
+  REQUIRE(run_nmt({"limit", subject.wait_until_ready().pid(), "direct=8m"}).status == 0);
+  subject.process().send("\n");
+  CHECK(std::stoll(subject.process().wait_for_line("refused after ")) == Approx(8 * kMiB).margin(kMiB));
+}
+
+TEST_CASE("Netty gets OutOfMemoryError at the ceiling", "[ceiling]") {
+  Subject subject{jdk().java({"NettyLeak", "unpooled"}), kCeiling};
+  subject.process().wait_for_line("refused");
+  CHECK(subject.wait_until_ready().usage("direct")["peak_bytes"] <= 32 * kMiB);
+  CHECK(subject.process().finish().status == 0);
+}
+
+TEST_CASE("where a ceiling ends the JVM, our report with the holders comes first", "[ceiling]") {
+  const auto [limit, main_class, holder] = GENERATE(table<std::string, std::string, std::string>({
+      {"metaspace=20m", "LoaderLeak", "LoaderLeak.redeploy"},
+      {"heap=4m", "LoaderLeak", "asked by"},
+      {"code=1m", "LoaderLeak", "asked by"},
+      {"internal=1m", "LoaderLeak", "of internal is held by"},
+      {"total=50m", "LoaderLeak", "of heap is held by"},
+      {"app=20m", "ZipLeak", "ZipLeak.compressReply"},
+      {"thread=40m", "ThreadLeak", "ThreadLeak.openConnection"},
+  }));
+  const Words java = jdk().java({"-Xms16m", "-XX:+UseSerialGC", main_class});
+  const Outcome outcome =
+      run(Words{"sh", "-c", "ulimit -c 0; exec \"$@\" 2>&1", "sh"} + nmt_run({"--quiet", "--limit", limit}, java));
+  CAPTURE(limit, outcome.out);
+  const std::size_t report = outcome.out.find("nmt: limit: the " + limit.substr(0, limit.find('=')) + " ceiling");
+  REQUIRE(report != std::string::npos);
+  CHECK(outcome.status != 0);
+  CHECK(outcome.out.find(holder, report) != std::string::npos);
+  for (const char* jvms_words : {"insufficient memory", "OutOfMemoryError", "Error occurred", "fatal error"}) {
+    CHECK(outcome.out.find(jvms_words) > report);
+  }
+}
+
+}  // namespace
+}  // namespace nmt::test
