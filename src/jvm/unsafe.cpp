@@ -40,13 +40,16 @@ struct Wrapped {
   }
 
   [[gnu::cold, gnu::noinline]] static jlong call_again(JNIEnv* env, jobject unsafe, Arguments... arguments) {
+    const Address caller_sp = t_call.caller_sp;
     Reclaim reclaim{env};
     jlong address = 0;
     do {
+      // What the VM allocates to collect is not direct memory, and a refusal of it would be fatal.
+      t_call = {};
       // Java 8 throws where later releases return zero.
       env->ExceptionClear();
-      t_call.attempt = Attempt::last;
-      if (reclaim.make_room()) t_call.attempt = Attempt::may_be_put_off;
+      const Attempt attempt = reclaim.make_room() ? Attempt::may_be_put_off : Attempt::last;
+      t_call = {caller_sp, attempt};
       address = original(env, unsafe, arguments...);
     } while (address == 0 && t_call.attempt == Attempt::was_put_off);
     return address;

@@ -59,8 +59,11 @@ void FaultReport::add_frame(record::Frame frame) noexcept {
   } else if (id == ModuleId::label) {
     const record::Label& label = at(record::Ref<record::Label>{static_cast<std::uint32_t>(value)});
     text_.append_printable(shortened(record_view().text(label.function)));
-    if (label.file.size != 0)
-      (text_ << " (").append_printable(record_view().text(label.file)) << ':' << label.line << ')';
+    if (label.file.size != 0) {
+      (text_ << " (").append_printable(record_view().text(label.file));
+      if (label.line != 0) text_ << ':' << label.line;
+      text_ << ')';
+    }
   } else if (module == nullptr) {
     text_ << "generated code at 0x" << Hex{value};
   } else if (value == 0) {

@@ -6,7 +6,7 @@ import sun.misc.Unsafe;
 
 /**
  * Truth: 64 call paths lead to one allocation. Four threads take each of them ROUNDS times (the argument), while the
- * JIT compiles, inlines and deoptimizes. Path N allocates 1000 + N bytes and each thread keeps its first block.
+ * JIT compiles, inlines and deoptimizes. Path N allocates 1000 + 8N bytes, and each thread keeps its first.
  * For each path the program prints "path SIZE" and the JVM's own stack trace, from CallPaths.leaf outwards.
  */
 public final class CallPaths {
@@ -24,7 +24,7 @@ public final class CallPaths {
 
     static long leaf(int path, int round) {
         // One line, so that the trace and the allocation have the same.
-        return note(path, round == 0 ? new Throwable() : null) + unsafe.allocateMemory(1000 + path);
+        return note(path, round == 0 ? new Throwable() : null) + unsafe.allocateMemory(1000 + 8 * path);
     }
 
     private static int note(int path, Throwable here) {
@@ -97,7 +97,7 @@ public final class CallPaths {
             thread.join();
         }
         for (int path = 0; path < PATHS; path++) {
-            System.out.println("path " + (1000 + path) + TRACES[path]);
+            System.out.println("path " + (1000 + 8 * path) + TRACES[path]);
         }
         Cases.ready();
     }
