@@ -49,7 +49,6 @@ void CmsCollector::idle(std::chrono::milliseconds time) {
 FullPart CmsCollector::compact(const Request& request, bool /*before_failing*/) {
   const bool was_open = mark_.has_value();
   mark_.reset();
-  requested_.clear();
   FullPart part = collect_all(request, {}, world_.workers);
   part.ended_cycle = was_open;
   if (was_open && request.cause != Cause::system_gc) {

@@ -109,6 +109,7 @@ class Scavenger {
     if (buffered_) std::for_each(strong.rbegin(), strong.rend(), [this](RootTable* table) { copy_from(*table); });
     copy_from(roots.frames.words());
     copy_from(roots.loaders.table);
+    copy_from(roots.mirrors.table);
     if (!buffered_) std::ranges::for_each(strong, [this](RootTable* table) { copy_from(*table); });
     heap_.old().young_references.filter([this](Slot slot) { return update(slot); });
     drain();

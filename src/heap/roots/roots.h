@@ -19,13 +19,14 @@ struct Roots {
   HandlePool soft;       // strong until their owner empties them, before a collection
 
   WeakPool loaders;  // a LoaderId is a handle here. Strong in a young collection, which unloads nothing
+  WeakPool mirrors;  // their Class objects, likewise
   WeakPool interned;
   WeakPool buffers;
 
   std::array<RootTable*, 4> strong() { return {&jni.table, &constants.table, &soft.table, &statics}; }
-  std::array<WeakPool*, 3> weak() { return {&loaders, &interned, &buffers}; }
-  std::array<RootTable*, 7> tables() {
-    return {&jni.table, &constants.table, &soft.table, &statics, &loaders.table, &interned.table, &buffers.table};
+  std::array<WeakPool*, 4> weak() { return {&loaders, &mirrors, &interned, &buffers}; }
+  std::array<RootTable*, 8> tables() {
+    return {&jni.table, &constants.table, &soft.table, &statics, &loaders.table, &mirrors.table, &interned.table, &buffers.table};
   }
 
   // An object keeps its class's loader alive.

@@ -102,6 +102,7 @@ void ClassLoaders::add_class(const Local& loader, Handle handle, const ClassCost
   vm_.store(mirror, kMirrorOlderClass, vm_.load(loader.get(), kLoaderNewestClass));
   vm_.store(mirror, kMirrorMetadata, metadata.get());
   vm_.store(loader.get(), kLoaderNewestClass, mirror);
+  vm_.roots().mirrors.add(mirror);
 }
 
 Object* ClassLoaders::newest_class_of(Object* object) const {
@@ -127,12 +128,13 @@ std::byte* ClassLoaders::allocate_metadata(Arena& arena, Metadata kind, std::siz
   if (vm_.flags().cms_class_unloading && vm_.collector().request_cycle(reason)) {
     if (std::byte* memory = expand_and_allocate()) return memory;
   }
-  vm_.collect({Cause::metadata_threshold, reason});
+  vm_.collector().collect({Cause::metadata_threshold, reason});
   if (std::byte* memory = allocate()) return memory;
   if (std::byte* memory = expand_and_allocate()) return memory;
-  vm_.collect(
+  vm_.collector().collect(
       {Cause::last_ditch, "Unloading classes did not make room. This last try clears soft references too.", true});
   if (std::byte* memory = allocate()) return memory;
+  vm_.collector().take_turn();
   fail_metadata(kind);
 }
 
@@ -150,6 +152,7 @@ void ClassLoaders::unload_dead() {
     vm_.metaspace().free(arenas_[handle]);
     --count_;
   });
+  vm_.roots().mirrors.drain([](Handle /*handle*/) {});
   vm_.metaspace().after_unloading();
 }
 

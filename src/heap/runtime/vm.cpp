@@ -104,7 +104,7 @@ Object* Vm::make_permanent(const Klass& klass, std::size_t length) {
   Space& perm = heap_.perm();
   const std::size_t size = ObjectModel::size_of(klass.layout, length);
   const auto collect_and_expand = [&](Cause cause, bool last_resort) {
-    collect({cause,
+    collector_->collect({cause,
              fmt::format("PermGen is full at {}, and only a full collection frees its classes and interned "
                          "strings.",
                          readable(perm.capacity())),
@@ -124,15 +124,11 @@ Object* Vm::make_permanent(const Klass& klass, std::size_t length) {
   return model().initialise(memory, klass, static_cast<std::uint32_t>(length));
 }
 
-void Vm::collect(const Request& request) {
-  collector_->collect(request);
-  collector_->take_turn();
-}
-
 void Vm::system_gc(const std::string& reason) {
   if (flags_.disable_explicit_gc) return;
   const Request request{Cause::system_gc, reason};
-  if (!flags_.explicit_gc_concurrent || !collector_->run_cycle(request)) collect(request);
+  if (!flags_.explicit_gc_concurrent || !collector_->run_cycle(request)) collector_->collect(request);
+  collector_->take_turn();
 }
 
 void Vm::sleep(std::chrono::milliseconds time) {

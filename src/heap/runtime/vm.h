@@ -35,7 +35,6 @@ class Vm final : CollectorHost {
   Object* load(Object* holder, std::size_t index) { return model().load(model().slot(holder, index)); }
   void store(Object* holder, std::size_t index, Object* value) { heap_.store(model().slot(holder, index), value); }
 
-  void collect(const Request& request);
   void system_gc(const std::string& reason);
   void sleep(std::chrono::milliseconds time);
 
