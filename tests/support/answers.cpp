@@ -3,7 +3,9 @@
 namespace nmt::test {
 
 Json ask(const Words& arguments) {
-  const Outcome outcome = run_nmt(arguments + Words{"--json"});
+  Words with_json = arguments;
+  with_json.insert(std::ranges::find(with_json, "--"), "--json");
+  const Outcome outcome = run_nmt(with_json);
   if (outcome.status > 1) throw std::runtime_error("nmt " + arguments.at(0) + " failed: " + outcome.err + outcome.out);
   return Json::parse(outcome.out);
 }

@@ -62,7 +62,9 @@ class FlagFitter {
 
   std::optional<Suggestion> if_fits(Words words) const {
     Footprint footprint = footprint_of(parse_jvm_flags(words), deployment_);
-    if (!judge(footprint, deployment_).fits) return std::nullopt;
+    // A thirty-second stays free for native libraries, of which flags say nothing.
+    const bool leaves_margin = footprint.worst() + deployment_.container / 32 <= deployment_.container;
+    if (!leaves_margin || !judge(footprint, deployment_).fits) return std::nullopt;
     return Suggestion{std::move(words), std::move(footprint)};
   }
 

@@ -42,6 +42,13 @@ struct Model {
   std::size_t resident = 0;
 };
 
+std::size_t scaled(std::size_t bytes, std::size_t part, std::size_t whole) {
+  if (whole == 0) return 0;
+  return static_cast<std::size_t>(static_cast<double>(bytes) * static_cast<double>(part) / static_cast<double>(whole));
+}
+
+bool is_forced_full(const Entry* entry) { return entry->kind == CollectionKind::full && !is_requested(*entry); }
+
 std::vector<const Entry*> last_pauses(const GcLog& log) {
   std::vector<const Entry*> pauses;
   for (auto entry = log.entries.rbegin(); entry != log.entries.rend() && pauses.size() < kMostFittedCollections;
@@ -57,10 +64,7 @@ std::vector<const Entry*> last_pauses(const GcLog& log) {
 std::size_t usual_lasting(const Summary& summary) {
   const std::size_t survivors = summary.usual_survivors;
   const std::size_t held = std::min(summary.geometry.survivor, survivors);
-  if (held == 0) return 0;
-  const std::size_t lasting_held = std::min(excess(summary.usual_growth, survivors - held), held);
-  return static_cast<std::size_t>(static_cast<double>(survivors) * static_cast<double>(lasting_held) /
-                                  static_cast<double>(held));
+  return scaled(survivors, std::min(excess(summary.usual_growth, survivors - held), held), held);
 }
 
 // What is known to have been live after a pause: a full collection shows it, and so, nearly, does a concurrent sweep.
@@ -75,7 +79,7 @@ void fit_intervals(const std::vector<const Entry*>& pauses, const Summary& summa
   model.recent = summary.usual_survivors - lasting;
   const Entry* previous = nullptr;
   std::size_t metaspace = 0;
-  double lasting_share = static_cast<double>(lasting) / static_cast<double>(summary.geometry.eden);
+  
   for (const Entry* entry : pauses) {
     Interval interval{.allocated = entry->allocated, .large = entry->pretenured};
     if (entry->kind == CollectionKind::young) {
@@ -85,9 +89,9 @@ void fit_intervals(const std::vector<const Entry*>& pauses, const Summary& summa
     } else {
       // No young collection shows what survived here, but it is at least what the full one found to be new.
       const std::size_t gained = excess(entry->heap.after, previous != nullptr ? previous->heap.after : model.resident);
-      const auto as_usual = static_cast<std::size_t>(lasting_share * static_cast<double>(interval.allocated));
+      const std::size_t as_usual = scaled(interval.allocated, lasting, summary.geometry.eden);
       const std::size_t overflow =
-          entry->prelude == Prelude::promotion_failed && entry->old
+          entry->prelude == Prelude::promotion_failed && entry->old && entry->young
               ? excess(entry->old->capacity, excess(entry->heap.before, entry->young->before)) +
                     summary.geometry.survivor
               : 0;
@@ -101,34 +105,41 @@ void fit_intervals(const std::vector<const Entry*>& pauses, const Summary& summa
     model.intervals.push_back(interval);
     previous = entry;
   }
+  // The last collection needs an allocation to set it off.
+  if (!is_requested(*pauses.back())) model.intervals.push_back({.allocated = summary.geometry.eden / 8});
 }
 
-// The least that stays live from each pause on is the floor. Where the floor rises, the lasting data goes to `kept`.
-void fit_pools(const std::vector<const Entry*>& pauses, Model& model) {
+// For each pause that shows what was live, the least that is live from then on.
+std::vector<std::optional<std::size_t>> find_floors(const std::vector<const Entry*>& pauses) {
+  // Sweeps are a rougher guide, for logs that have no better one.
+  const bool trust_sweeps = std::ranges::none_of(pauses, is_forced_full);
   std::vector<std::optional<std::size_t>> floors(pauses.size());
   std::optional<std::size_t> floor;
   for (std::size_t index = pauses.size(); index-- > 0;) {
-    if (const auto live = live_after(*pauses[index], index > 0 ? pauses[index - 1] : nullptr)) {
+    if (const auto live = live_after(*pauses[index], trust_sweeps && index > 0 ? pauses[index - 1] : nullptr)) {
       floors[index] = floor = std::min(floor.value_or(*live), *live);
     }
   }
+  return floors;
+}
 
+// `aging` is as large as the first floor that follows any promotion. Where the floor rises later, `kept` takes the rise.
+void fit_pools(const std::vector<const Entry*>& pauses, Model& model) {
+  const std::vector<std::optional<std::size_t>> floors = find_floors(pauses);
   std::size_t first = 0;  // the first interval since the last floor
   std::size_t lasting = 0;
   std::size_t held = model.resident + model.recent;
+  bool promoted = false;
   for (std::size_t index = 0; index < pauses.size(); ++index) {
     lasting += model.intervals[index].lasting;
+    promoted |= !is_requested(*pauses[index]);
     if (!floors[index]) continue;
     const std::size_t rise = std::min(excess(*floors[index], held), lasting);
     held += rise;
-    if (model.aging == 0) {
+    if (promoted && model.aging == 0) {
       model.aging = rise;
     } else if (rise != 0) {
-      const double share = static_cast<double>(rise) / static_cast<double>(lasting);
-      for (; first <= index; ++first) {
-        Interval& interval = model.intervals[first];
-        interval.kept = static_cast<std::size_t>(share * static_cast<double>(interval.lasting));
-      }
+      for (; first <= index; ++first) model.intervals[first].kept = scaled(model.intervals[first].lasting, rise, lasting);
     }
     first = index + 1;
     lasting = 0;
