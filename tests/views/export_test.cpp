@@ -6,7 +6,7 @@
 #include "render/folded.h"
 #include "render/pprof.h"
 #include "render/prometheus.h"
-#include "views/browser.h"
+#include "support/browser.h"
 #include "views/promtool.h"
 #include "views/simulated_life.h"
 #include "views/subjects.h"

@@ -2,7 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "render/report_page.h"
-#include "views/browser.h"
+#include "support/browser.h"
 #include "views/simulated_life.h"
 
 namespace nmt::test {

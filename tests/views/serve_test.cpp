@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 #include <csignal>
 
-#include "views/browser.h"
+#include "support/browser.h"
 #include "views/promtool.h"
 #include "views/subjects.h"
 

@@ -1,4 +1,4 @@
-#include "views/browser.h"
+#include "support/browser.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
