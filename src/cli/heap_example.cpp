@@ -3,8 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
-#include "cli/heap_simulation.h"
+#include "cli/heap_output/run.h"
 #include "heap/examples.h"
+#include "heap/flags/flag_words.h"
 #include "heap/simulate.h"
 #include "render/table.h"
 
@@ -35,11 +36,11 @@ void print_example_command(const render::Terminal& terminal, const heap::Example
 int show_example(const Arguments& arguments) {
   if (!arguments.has("NAME")) return list_examples(arguments.json());
   const heap::Example& example = *std::ranges::find(heap::examples(), arguments.text("NAME"), &heap::Example::name);
-  const EmbeddedTracking tracking;
+  const heap::Tracking tracking;
   const render::Terminal terminal{stdout};
   render::Json runs = render::Json::array();
   for (const heap::ExampleRun& run : example.runs) {
-    const heap::JvmFlags flags = heap::parse_jvm_flags(std::array{std::string{run.flags}});
+    const heap::JvmFlags flags = heap::parse_jvm_flags(heap::split_jvm_flags(std::array{std::string{run.flags}}));
     const heap::RunResult result = heap::simulate(run.script, flags, {.perm_gen = run.perm_gen});
     if (arguments.json()) {
       runs.emplace_back(run_json(result, flags))

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "cli/heap_explain_output.h"
+#include "cli/heap_output/explain.h"
 #include "process/error.h"
 #include "process/files.h"
 #include "render/text.h"

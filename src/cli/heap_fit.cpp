@@ -1,17 +1,12 @@
-#include <fmt/format.h>
-
-#include <nlohmann/json.hpp>
+#include <algorithm>
+#include <array>
 
 #include "analysis/target.h"
 #include "base/sizes.h"
 #include "cli/commands.h"
-#include "heap/fit/suggestion.h"
-#include "heap/fit/verdict.h"
-#include "heap/flags/flag_words.h"
+#include "cli/heap_output/fit.h"
+#include "cli/jvm_arguments.h"
 #include "process/error.h"
-#include "render/json.h"
-#include "render/table.h"
-#include "render/text.h"
 
 namespace nmt::cli {
 namespace {
@@ -24,14 +19,6 @@ constexpr std::size_t kMostCpusOrThreads = 1'000'000;
 constexpr std::array kNeedCategories{fit::Category::heap, fit::Category::direct, fit::Category::metaspace,
                                      fit::Category::code, fit::Category::gc,     fit::Category::internal,
                                      fit::Category::app};
-
-struct FitAnswer {
-  fit::Deployment deployment;
-  fit::Footprint footprint;
-  fit::Verdict verdict;
-  std::optional<fit::Suggestion> suggestion;
-  std::vector<std::string> ignored;
-};
 
 // Also as Kubernetes writes it: 512Mi.
 std::size_t memory_size(std::string_view option, const std::string& text) {
@@ -91,88 +78,10 @@ fit::Deployment deployment_from(const Arguments& arguments) {
   return deployment;
 }
 
-void print_fit_json(const FitAnswer& answer) {
-  using render::Json;
-  Json categories = Json::object();
-  for (const fit::Part& part : answer.footprint.parts) {
-    const auto need = answer.deployment.needs.find(part.category);
-    categories[std::string{fit::name_of(part.category)}] = {
-        {"bytes", part.worst},
-        {"limit_bytes", part.limit ? Json(*part.limit) : Json()},
-        {"needed_bytes", need != answer.deployment.needs.end() ? Json(need->second) : Json()},
-        {"basis", fit::name_of(part.basis)},
-        {"source", part.source}};
-  }
-  const fit::Verdict& verdict = answer.verdict;
-  render::print_json({
-      {"fits", verdict.fits},
-      {"container_bytes", answer.deployment.container},
-      {"total_bytes", answer.footprint.worst()},
-      {"spare_bytes", static_cast<std::int64_t>(answer.deployment.container - answer.footprint.worst())},
-      {"collector", heap::collector_name(answer.footprint.collector)},
-      {"cpus", answer.footprint.cpus},
-      {"categories", categories},
-      {"breaks_first",
-       {{"category", fit::name_of(verdict.category)},
-        {"failure", verdict.failure},
-        {"explanation", verdict.explanation}}},
-      {"suggested_flags", answer.suggestion ? Json(answer.suggestion->flags) : Json()},
-      {"suggested_total_bytes", answer.suggestion ? Json(answer.suggestion->footprint.worst()) : Json()},
-      {"ignored_flags", answer.ignored},
-  });
-}
-
-void print_parts(const render::Terminal& out, const FitAnswer& answer) {
-  using Align = render::Table::Align;
-  const std::size_t container = answer.deployment.container;
-  render::Table table{{{"category", Align::left}, {"worst case"}, {"share"}, {"needs"}, {"from", Align::left}}};
-  for (const fit::Part& part : answer.footprint.parts) {
-    const auto need = answer.deployment.needs.find(part.category);
-    const bool unknown = part.worst == 0 && part.basis == fit::Basis::assumed;
-    table.add({std::string{fit::name_of(part.category)}, unknown ? "?" : readable(part.worst),
-               unknown ? "" : render::percent_text(part.worst, container),
-               need != answer.deployment.needs.end() ? readable(need->second) : "", part.source});
-  }
-  const std::size_t total = answer.footprint.worst();
-  table.add({"total", readable(total), render::percent_text(total, container)}, render::Style::bold);
-  table.print(out, 2);
-}
-
-void print_fit_text(const FitAnswer& answer) {
-  const render::Terminal out = render::Terminal{stdout}.no_wider_than(110);
-  const std::size_t container = answer.deployment.container;
-  const std::size_t total = answer.footprint.worst();
-  const bool fits = answer.verdict.fits;
-  out.line("{}: at worst {} in a container of {}, {} {}.",
-           fits ? out.paint(render::Style::good, "Fits") : out.paint(render::Style::bad, "Does not fit"),
-           readable(total), readable(container), readable(total > container ? total - container : container - total),
-           total > container ? "over" : "to spare");
-  out.blank_line();
-  print_parts(out, answer);
-  out.blank_line();
-  out.line("{}", out.paint(render::Style::bold, "What breaks first"));
-  out.paragraph(answer.verdict.explanation, "  ");
-  if (answer.suggestion) {
-    out.blank_line();
-    out.line("{} (at worst {})", out.paint(render::Style::bold, "Flags that fit"),
-             readable(answer.suggestion->footprint.worst()));
-    out.line("  {}", render::shell_line(answer.suggestion->flags));
-  } else if (!fits) {
-    out.blank_line();
-    out.paragraph(
-        "No flags fit, not even the smallest limits that are of use. The container must be larger, or the "
-        "program must need less or run fewer threads.");
-  }
-  if (!answer.ignored.empty()) {
-    out.blank_line();
-    out.paragraph(render::shell_line(answer.ignored), "Not counted: ");
-  }
-}
-
 int run_heap_fit(const Arguments& arguments) {
   FitAnswer answer{.deployment = deployment_from(arguments)};
-  const std::vector<std::string> words = heap::split_jvm_flags(arguments.rest);
-  const heap::JvmFlags flags = heap::parse_jvm_flags(arguments.rest);
+  const std::vector<std::string> words = given_jvm_flags(arguments);
+  const heap::JvmFlags flags = heap::parse_jvm_flags(words);
   answer.footprint = fit::footprint_of(flags, answer.deployment);
   answer.verdict = fit::judge(answer.footprint, answer.deployment);
   if (!answer.verdict.fits) answer.suggestion = fit::suggest_flags(words, answer.deployment);

@@ -5,7 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
-#include "cli/heap_simulation.h"
+#include "cli/heap_output/run.h"
+#include "cli/jvm_arguments.h"
 #include "heap/simulate.h"
 #include "options/options.h"
 #include "process/error.h"
@@ -15,7 +16,7 @@
 namespace nmt::cli {
 namespace {
 
-constexpr std::size_t kLargestScript = 64 * heap::kMiB;
+constexpr std::size_t kLargestScript = 16 * heap::kMiB;
 
 std::string tracker_options(const Arguments& arguments) {
   std::string text;
@@ -54,10 +55,10 @@ LogFile open_log(const Arguments& arguments) {
 
 int run_simulation(const Arguments& arguments) {
   const std::string& path = arguments.text("SCRIPT");
-  const heap::JvmFlags flags = heap::parse_jvm_flags(arguments.rest);
+  const heap::JvmFlags flags = heap::parse_jvm_flags(given_jvm_flags(arguments));
   const std::string script = process::read_file(path == "-" ? "/dev/stdin" : path, kLargestScript);
   refuse_to_replace_script(arguments);
-  const EmbeddedTracking tracking{tracker_options(arguments)};
+  const heap::Tracking tracking{tracker_options(arguments)};
   const LogFile log = open_log(arguments);
   heap::RunOptions options{.resident = arguments.size("--resident").value_or(0),
                            .resident_metaspace = arguments.size("--resident-metaspace").value_or(0),

@@ -57,6 +57,10 @@ void dump_heap(Vm& vm, RunResult& result) {
 
 }  // namespace
 
+Tracking::Tracking(std::string_view options) { track::start_embedded(options); }
+
+Tracking::~Tracking() { track::finish(0); }
+
 RunResult simulate(std::string_view script_text, const JvmFlags& flags, const RunOptions& options) {
   check_collector(flags);
   const Script script = parse_script(script_text, options.script_name);

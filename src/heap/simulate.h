@@ -21,6 +21,15 @@ struct RunOptions {
   std::string_view script_name = "script";
 };
 
+// The tracker, with options as in NMT_OPTIONS, so that `nmt report` and `nmt top` can watch a simulation. Its record
+// ends with this object.
+class Tracking {
+ public:
+  explicit Tracking(std::string_view options = {});
+  Tracking(const Tracking&) = delete;
+  ~Tracking();
+};
+
 // Starts the embedded tracker if nothing has yet. Throws InputError for a bad script, or flags that cannot be
 // simulated.
 RunResult simulate(std::string_view script, const JvmFlags& flags, const RunOptions& options = {});

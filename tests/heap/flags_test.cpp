@@ -10,7 +10,11 @@ TEST_CASE("flags are read as people paste them", "[flags]") {
       GENERATE("-Xmx2g -Xss512k -XX:+UseSerialGC",
                "java -Xmx1g -Xmx2G -XX:ThreadStackSize=512 -XX:+UseSerialGC -jar app.jar --port 80",
                "export JAVA_OPTS=\"$JAVA_OPTS -Xmx2048m -Xss512K -XX:+UseSerialGC\"",
-               "/usr/bin/java \\\r\n\t-XX:MaxHeapSize=2147483648 \\\n -cp a.jar -Xss512k -XX:+UseSerialGC Main");
+               "/usr/bin/java \\\r\n\t-XX:MaxHeapSize=2147483648 \\\n -cp a.jar -Xss512k -XX:+UseSerialGC Main",
+               R"(ENTRYPOINT ["java", "-XX:MaxHeapSize=2g","-Xss512k", "-XX:+UseSerialGC", "-jar", "app.jar"])",
+               "ENV JAVA_TOOL_OPTIONS -Xmx2g -Xss512k -XX:+UseSerialGC",
+               "args:\n  - -Xmx2g\n  - '-Xss512k'\n  - -XX:+UseSerialGC",
+               "\xef\xbb\xbf# The heap\r\n-Xmx2g  # was -Xmx1g\r\n\r\n#-Xss1m\r\n-Xss512k\r\n-XX:+UseSerialGC\r\n");
   const JvmFlags flags = flags_of(pasted);
   CHECK(flags.max_heap == 2 * kGiB);
   CHECK(flags.thread_stack == 512 * kKiB);
@@ -21,6 +25,12 @@ TEST_CASE("flags are read as people paste them", "[flags]") {
 TEST_CASE("a flag that is not modelled is named", "[flags]") {
   CHECK(flags_of("-Xmx1g -XX:+AlwaysPreTouch -XX:OnError='kill -9 %p' -Da=b").unmodelled ==
         std::vector<std::string>{"-XX:+AlwaysPreTouch", "-XX:OnError=kill -9 %p", "-Da=b"});
+}
+
+TEST_CASE("a value keeps its spaces when the shell has taken its quotes", "[flags]") {
+  const std::vector<std::string> words{"-XX:OnOutOfMemoryError=kill -9 %p", "-Dname=my app", "-Xmx1g"};
+  CHECK(split_jvm_flags(words) == words);
+  CHECK(flags_of("-Dname=app -Xmx1g").max_heap == kGiB);
 }
 
 TEST_CASE("a flag that the JVM would refuse is refused by name", "[flags]") {

@@ -88,7 +88,9 @@ class Estimator {
     const std::size_t size = sizes_.maximum.heap();
     const bool by_flag = flags_.max_heap || flags_.max_ram_percentage != JvmFlags{}.max_ram_percentage;
     const std::string_view whole = flags_.container_support ? "the container" : "this machine";
-    std::string source = flags_.max_heap ? "-Xmx" : by_flag ? fmt::format("-XX:MaxRAMPercentage of {}", whole) : fmt::format("no -Xmx: the JVM's default share of {}", whole);
+    std::string source = flags_.max_heap ? "-Xmx"
+                         : by_flag       ? fmt::format("-XX:MaxRAMPercentage of {}", whole)
+                                         : fmt::format("no -Xmx: the JVM's default share of {}", whole);
     Part part = limited(Category::heap, size, by_flag, 0, std::move(source));
     part.usual = 0;  // it is the first to grow, whatever the program needs
     return part;

@@ -6,8 +6,10 @@
 #include <array>
 #include <cctype>
 #include <string_view>
+#include <utility>
 
 #include "heap/input_error.h"
+#include "heap/saved_text.h"
 #include "heap/units.h"
 
 namespace nmt::heap {
@@ -16,33 +18,65 @@ namespace {
 constexpr auto kTakeNextWord = std::to_array<std::string_view>(
     {"-cp", "-classpath", "--class-path", "-p", "--module-path", "--add-opens", "--add-exports", "--add-modules"});
 
+// What stands before the flags in a shell script or a Dockerfile.
+constexpr auto kLauncherWords = std::to_array<std::string_view>({"java", "export", "exec", "ENV", "CMD", "ENTRYPOINT"});
+
 bool is_space(char character) { return std::isspace(static_cast<unsigned char>(character)) != 0; }
 
-// Quotes that open inside a flag keep its spaces. All others only wrap a list, as in JAVA_OPTS="-Xms1g -Xmx1g".
-void split_into(std::vector<std::string>& words, std::string_view text) {
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
+}
+
+// By the time that we see -XX:OnError="kill -9 %p", the shell has taken its quotes, and a file of flags needs none.
+bool is_one_flag(std::string_view line) {
+  const auto holds = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
+  return starts_with_any(line, {"-D", "-XX:On", "-XX:HeapDumpPath=", "-XX:ErrorFile=", "-Xloggc:", "-javaagent:"}) &&
+         std::ranges::none_of(std::array{" -X", " -D", " @", " #", " \\", "\t", "\"", "'"}, holds);
+}
+
+// Quotes that open inside a flag keep its spaces. All others only wrap a list, as in JAVA_OPTS="-Xms1g -Xmx1g", or its
+// items, as in ["java", "-Xmx1g"].
+void split_line(std::vector<std::string>& words, std::string_view line) {
   std::string word;
   char quote = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char character = text[at];
-    const bool ends_word = at + 1 == text.size() || is_space(text[at + 1]);
-    if (character == quote) {
-      quote = 0;
-    } else if (quote == 0 && (character == '"' || character == '\'')) {
-      if (word.starts_with('-') && word.find('=') != std::string::npos && !ends_word) quote = character;
-    } else if (quote == 0 && (is_space(character) || (character == '\\' && ends_word))) {
-      if (!word.empty()) words.push_back(word);
-      word.clear();
+  const auto end_word = [&] {
+    if (!word.empty()) words.push_back(std::exchange(word, {}));
+  };
+  for (std::size_t at = 0; at < line.size() && !(line[at] == '#' && word.empty()); ++at) {
+    const char character = line[at];
+    const bool is_last = at + 1 == line.size() || is_space(line[at + 1]);
+    if (quote != 0) {
+      if (character == quote) quote = 0;
+      if (quote != 0) word += character;
+    } else if (character == '"' || character == '\'') {
+      const bool ends_item = is_last || line[at + 1] == ',' || line[at + 1] == ']';
+      if (ends_item) end_word();
+      if (word.starts_with('-') && word.find('=') != std::string::npos) quote = character;
+    } else if (is_space(character) || (character == '\\' && is_last)) {
+      end_word();
     } else if (character == '=' && !word.starts_with('-')) {
       word.clear();
-    } else {
+    } else if (!word.empty() || std::string_view{"[,]"}.find(character) == std::string_view::npos) {
       word += character;
     }
   }
-  if (!word.empty()) words.push_back(word);
+  end_word();
+}
+
+std::vector<std::string> words_in(std::span<const std::string> pasted) {
+  std::vector<std::string> words;
+  for (const std::string& text : pasted) {
+    for (std::string line : plain_lines(text)) {
+      line.erase(line.find_last_not_of(" \t") + 1).erase(0, line.find_first_not_of(" \t"));
+      is_one_flag(line) ? words.push_back(line) : split_line(words, line);
+    }
+  }
+  return words;
 }
 
 bool is_launcher_word(std::string_view word) {
-  return word == "java" || word.ends_with("/java") || word == "export" || word == "exec" || word.starts_with('$');
+  return std::ranges::count(kLauncherWords, word) != 0 || word.ends_with("/java") || word.starts_with('$') ||
+         word.ends_with("_OPTS") || word.ends_with("_OPTIONS") || word.ends_with(':');
 }
 
 // `Xmx2g` and `–Xmx2g` (from a word processor) would otherwise pass for the main class, and end the flags.
@@ -55,26 +89,24 @@ bool is_mistyped_flag(std::string_view word) {
 }  // namespace
 
 std::vector<std::string> split_jvm_flags(std::span<const std::string> pasted) {
-  std::vector<std::string> words;
-  for (const std::string& text : pasted) split_into(words, text);
-
+  const std::vector<std::string> words = words_in(pasted);
   std::vector<std::string> flags;
-  bool in_program_arguments = false;
+  std::string_view program;  // `-jar` or the main class
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string& word = words[at];
-    if (in_program_arguments) {
+    if (!program.empty()) {
       if (word.starts_with("-X")) {
-        throw InputError(fmt::format("{} comes after the program's name, where java ignores it: move it ahead", word));
+        throw InputError(
+            fmt::format("{:.80} comes after `{:.40}`, where java ignores it: move it ahead", word, program));
       }
     } else if (std::ranges::count(kTakeNextWord, word) != 0) {
       ++at;
-    } else if (word.starts_with('-') || word.starts_with('@')) {
-      in_program_arguments = word == "-jar";
-      if (!in_program_arguments) flags.push_back(word);
+    } else if (word != "-jar" && starts_with_any(word, {"-", "@"})) {
+      if (word != "-") flags.push_back(word);  // that one starts an item in YAML
     } else if (is_mistyped_flag(word)) {
-      throw InputError(fmt::format("{} is not a JVM flag: a flag starts with a plain '-' and has no spaces", word));
-    } else {
-      in_program_arguments = !is_launcher_word(word);
+      throw InputError(fmt::format("{:.80} is not a JVM flag: a flag starts with a plain '-' and has no spaces", word));
+    } else if (!is_launcher_word(word)) {
+      program = word;
     }
   }
   return flags;

@@ -8,7 +8,6 @@
 #include <thread>
 
 #include "base/sizes.h"
-#include "heap/flags/flag_words.h"
 #include "heap/input_error.h"
 
 namespace nmt::heap {
@@ -247,7 +246,7 @@ std::size_t JvmFlags::worker_threads() const {
 
 JvmFlags parse_jvm_flags(std::span<const std::string> words) {
   JvmFlags flags;
-  for (const std::string& word : split_jvm_flags(words)) apply_flag(flags, word);
+  for (const std::string& word : words) apply_flag(flags, word);
   if (flags.collector() == CollectorKind::cms) std::erase(flags.unmodelled, "-XX:+UseParNewGC");
   if (flags.min_heap_free_ratio > flags.max_heap_free_ratio) {
     throw InputError("bad flags: MinHeapFreeRatio is larger than MaxHeapFreeRatio");

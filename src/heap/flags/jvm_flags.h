@@ -90,8 +90,7 @@ struct JvmFlags {
   std::size_t worker_threads() const;
 };
 
-// Each word may hold many flags, with quotes and line continuations. A leading `java` or `JAVA_OPTS=` is skipped, and
-// the flags end at `-jar` or the main class. Throws InputError for a value that the JVM would refuse.
+// One flag a word, as split_jvm_flags gives them. Throws InputError for a value that the JVM would refuse.
 JvmFlags parse_jvm_flags(std::span<const std::string> words);
 
 }  // namespace nmt::heap

@@ -79,7 +79,7 @@ void fit_intervals(const std::vector<const Entry*>& pauses, const Summary& summa
   model.recent = summary.usual_survivors - lasting;
   const Entry* previous = nullptr;
   std::size_t metaspace = 0;
-  
+
   for (const Entry* entry : pauses) {
     Interval interval{.allocated = entry->allocated, .large = entry->pretenured};
     if (entry->kind == CollectionKind::young) {
@@ -123,7 +123,8 @@ std::vector<std::optional<std::size_t>> find_floors(const std::vector<const Entr
   return floors;
 }
 
-// `aging` is as large as the first floor that follows any promotion. Where the floor rises later, `kept` takes the rise.
+// `aging` is as large as the first floor that follows any promotion. Where the floor rises later, `kept` takes the
+// rise.
 void fit_pools(const std::vector<const Entry*>& pauses, Model& model) {
   const std::vector<std::optional<std::size_t>> floors = find_floors(pauses);
   std::size_t first = 0;  // the first interval since the last floor
@@ -139,7 +140,8 @@ void fit_pools(const std::vector<const Entry*>& pauses, Model& model) {
     if (promoted && model.aging == 0) {
       model.aging = rise;
     } else if (rise != 0) {
-      for (; first <= index; ++first) model.intervals[first].kept = scaled(model.intervals[first].lasting, rise, lasting);
+      for (; first <= index; ++first)
+        model.intervals[first].kept = scaled(model.intervals[first].lasting, rise, lasting);
     }
     first = index + 1;
     lasting = 0;

@@ -10,6 +10,7 @@
 
 #include "base/sizes.h"
 #include "heap/input_error.h"
+#include "heap/saved_text.h"
 
 namespace nmt::heap {
 namespace {
@@ -230,27 +231,13 @@ class Parser {
   std::vector<std::uint32_t> open_loops_;
 };
 
-// Statements are ASCII, so UTF-16 is read by dropping its NULs. Web pages lend their no-break spaces to pasted scripts.
-std::string plain_text(std::string_view saved) {
-  for (const std::string_view mark : {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}) {
-    if (saved.starts_with(mark)) saved.remove_prefix(mark.size());
-  }
-  std::string text{saved};
-  std::erase(text, '\0');
-  for (std::size_t at = 0; (at = text.find("\xc2\xa0", at)) != std::string::npos;) text.replace(at, 2, "  ");
-  return text;
-}
-
 }  // namespace
 
 Script parse_script(std::string_view saved, std::string_view name) {
-  const std::string plain = plain_text(saved);
-  std::string_view text = plain;
   Parser parser;
-  for (std::uint32_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(line.size());
-    text.remove_prefix(std::min<std::size_t>(text.starts_with("\r\n") ? 2 : 1, text.size()));
+  std::uint32_t number = 0;
+  for (const std::string_view line : plain_lines(saved)) {
+    ++number;
     try {
       if (const Words words = words_of(line.substr(0, line.find('#'))); !words.empty()) parser.add_line(words, number);
     } catch (const InputError& error) {

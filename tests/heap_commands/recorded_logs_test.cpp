@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "heap_tools/explained.h"
+#include "heap_commands/explained.h"
 #include "process/files.h"
 
 namespace nmt::test {
@@ -28,7 +28,8 @@ std::string as_utf16(std::string_view text) {
   return wide;
 }
 
-const Words kRecorded{"jdk8-serial.log", "jdk8-parallel.log", "jdk8-cms.log", "jdk11-serial.log", "jdk11-cms.log", "jdk17-serial.log"};
+const Words kRecorded{"jdk8-serial.log",  "jdk8-parallel.log", "jdk8-cms.log",
+                      "jdk11-serial.log", "jdk11-cms.log",     "jdk17-serial.log"};
 
 }  // namespace
 
@@ -48,7 +49,8 @@ TEST_CASE("a full collection inside a plain [GC line is found, and the failed yo
   CHECK(full["flag"] == "-Xmx34m");
 }
 
-TEST_CASE("CMS: an interrupted cycle is no failure, and a promotion that fails with room is fragmentation", "[explain]") {
+TEST_CASE("CMS: an interrupted cycle is no failure, and a promotion that fails with room is fragmentation",
+          "[explain]") {
   const Json answer = explain(recorded_log("jdk8-cms.log"));
   CHECK(answer["young"] == 3);
   CHECK(answer["full"] == 6);
@@ -138,7 +140,8 @@ TEST_CASE("a line of CMS's thread in the middle of a pause does not hide the fai
 
 TEST_CASE("hourly calls of System.gc() are put down to RMI, also with only dates to go by", "[explain]") {
   std::string log;
-  for (const char* stamp : {"2024-10-27T01:30:00.000+0200", "2024-10-27T02:30:01.000+0200", "2024-10-27T02:30:02.000+0100"}) {
+  for (const char* stamp :
+       {"2024-10-27T01:30:00.000+0200", "2024-10-27T02:30:01.000+0200", "2024-10-27T02:30:02.000+0100"}) {
     log += std::string{stamp} + ": [Full GC (System.gc())  90000K->20000K(251392K), 0.2000000 secs]\n";
   }
   const Json answer = explain_text(log);
@@ -150,7 +153,8 @@ TEST_CASE("rotated parts are read as one log", "[explain]") {
   const std::string log = process::read_file(recorded_log("jdk8-parallel.log"));
   const std::size_t cut = log.find("0.102: ");
   const TempDir directory;
-  const Json answer = explain(directory.write("gc.log.0", log.substr(0, cut)), {directory.write("gc.log.1", log.substr(cut))});
+  const Json answer =
+      explain(directory.write("gc.log.0", log.substr(0, cut)), {directory.write("gc.log.1", log.substr(cut))});
   CHECK(essence(answer) == essence(explain_text(log)));
 }
 

@@ -4,8 +4,8 @@
 #include "heap/fit/suggestion.h"
 #include "heap/fit/verdict.h"
 #include "heap/flags/flag_words.h"
-#include "heap_tools/explained.h"
-#include "heap_tools/java.h"
+#include "heap_commands/explained.h"
+#include "heap_commands/java.h"
 #include "process/files.h"
 
 namespace nmt::test {
@@ -15,7 +15,9 @@ constexpr std::int64_t kMega = 1 << 20;
 const Words kLimits{"-XX:MaxMetaspaceSize=64m", "-XX:MaxDirectMemorySize=32m", "-XX:ReservedCodeCacheSize=32m"};
 
 Json fit(const Words& options, const Words& flags) { return ask(Words{"heap", "fit"} + options + Words{"--"} + flags); }
-std::int64_t worst(const Json& answer, const char* category) { return answer.at("categories").at(category).at("bytes"); }
+std::int64_t worst(const Json& answer, const char* category) {
+  return answer.at("categories").at(category).at("bytes");
+}
 
 // The number after `label`, which comes after `row`.
 std::int64_t kilobytes_in(const std::string& text, const std::string& row, const std::string& label) {
@@ -47,12 +49,14 @@ TEST_CASE("what breaks first depends on what overflows", "[fit]") {
   CHECK(breaks({"--container", "1g"}, {"-Xmx1g"}) == "heap oom-kill");
   CHECK(breaks({"--container", "1g"}, {"-Xmx600m"}) == "direct oom-kill");
   CHECK(breaks({"--container", "1g", "--threads", "900"}, Words{"-Xmx256m"} + kLimits) == "thread oom-kill");
-  CHECK(breaks({"--container", "4g", "--need", "metaspace=90m"}, Words{"-Xmx256m"} + kLimits) == "metaspace oom-metaspace");
+  CHECK(breaks({"--container", "4g", "--need", "metaspace=90m"}, Words{"-Xmx256m"} + kLimits) ==
+        "metaspace oom-metaspace");
   CHECK(breaks({"--container", "4g"}, {"-Xmx256m"}) == "metaspace oom-kill");
 }
 
 TEST_CASE("flags are read as people paste them, and the others are named", "[fit]") {
-  const Json answer = fit({"--container", "2Gi"}, {"JAVA_OPTS=\"-XX:MaxRAMPercentage=75.0 \\\n -XX:+UseG1GC -XX:MaxMetaSpaceSize=1m\""});
+  const Json answer = fit({"--container", "2Gi"},
+                          {"JAVA_OPTS=\"-XX:MaxRAMPercentage=75.0 \\\n -XX:+UseG1GC -XX:MaxMetaSpaceSize=1m\""});
   CHECK(worst(answer, "heap") == 1536 * kMega);
   CHECK(worst(answer, "direct") == 1536 * kMega);
   CHECK(answer["fits"] == false);
@@ -88,7 +92,9 @@ TEST_CASE("suggested flags fit, alone or after the old ones", "[fit]") {
     const Words words = heap::split_jvm_flags(pasted);
     heap::fit::Deployment deployment{.container = (384 + random() % 4000) * heap::kMiB};
     if (random() % 2 == 0) deployment.needs[record::Category::metaspace] = 50 * heap::kMiB;
-    const auto fits = [&](const Words& flags) { return judge(heap::fit::footprint_of(heap::parse_jvm_flags(flags), deployment), deployment).fits; };
+    const auto fits = [&](const Words& flags) {
+      return judge(heap::fit::footprint_of(heap::parse_jvm_flags(flags), deployment), deployment).fits;
+    };
     if (fits(words)) continue;
     CAPTURE(words, deployment.container);
     const auto suggestion = heap::fit::suggest_flags(words, deployment);
@@ -117,17 +123,21 @@ TEST_CASE("a record's peaks are taken as the program's needs", "[fit]") {
   CHECK(fit({"--container", "2g", "--record", record}, capped["suggested_flags"])["fits"] == true);
 }
 
-TEST_CASE("the heap's size is the one that a JVM works out", "[fit][jvm]") {
+TEST_CASE("the heap's size is the one that a JVM works out", "[fit]") {
   const std::string container = GENERATE("200m", "1g", "48g");
   const Words flags = GENERATE(Words{}, Words{"-XX:MaxRAMPercentage=75.0"});
-  const Outcome java = run(Words{jdk_tool(17, "java"), "-XX:+UseSerialGC", "-XX:MaxRAM=" + container, "-Xms8m", "-XX:+PrintFlagsFinal"} + flags + Words{"-version"});
+  const Outcome java = run(Words{jdk_tool(kDebiansJdk, "java"), "-XX:+UseSerialGC", "-XX:MaxRAM=" + container, "-Xms8m",
+                                 "-XX:+PrintFlagsFinal"} +
+                           flags + Words{"-version"});
   CAPTURE(container, flags);
   CHECK(worst(fit({"--container", container}, flags), "heap") == kilobytes_in(java.out, " MaxHeapSize ", "= ") / 1024);
 }
 
 TEST_CASE("a real JVM that takes all that the suggested flags allow stays within the estimate", "[fit][jvm]") {
-  const auto [version, collector] = GENERATE(table<int, std::string>(
-      {{8, "-XX:+UseConcMarkSweepGC"}, {17, "-XX:+UseG1GC"}, {21, "-XX:+UseParallelGC"}, {25, "-XX:+UseSerialGC"}}));
+  const std::map<int, std::string> collectors{
+      {8, "-XX:+UseConcMarkSweepGC"}, {17, "-XX:+UseG1GC"}, {21, "-XX:+UseParallelGC"}, {25, "-XX:+UseSerialGC"}};
+  const int version = GENERATE(from_range(jdks_under_test()));
+  const std::string& collector = collectors.at(version);
   CAPTURE(version, collector);
   const Words options{"--container", "600m", "--cpus", "4"};
   const Words flags = fit(options, {collector, "-Xms2g", "-Xmx2g", "-XX:+AlwaysPreTouch"})["suggested_flags"];
@@ -135,13 +145,15 @@ TEST_CASE("a real JVM that takes all that the suggested flags allow stays within
   REQUIRE(estimate["fits"] == true);
 
   const TempDir output;
-  Process java{Words{jdk_tool(version, "java"), "-XX:ActiveProcessorCount=4", "-XX:NativeMemoryTracking=summary"} + flags +
-               Words{"-cp", java_classes(), "FillEverything", "50", "1", source_path("tools/heap/Replay.java"), output.path()}};
+  Process java{
+      Words{jdk_tool(version, "java"), "-XX:ActiveProcessorCount=4", "-XX:NativeMemoryTracking=summary"} + flags +
+      Words{"-cp", java_classes(), "FillEverything", "50", "1", source_path("tools/heap/Replay.java"), output.path()}};
   java.wait_until_ready();
   const std::string pid = std::to_string(java.pid());
   const std::string tracked = run({jdk_tool(version, "jcmd"), pid, "VM.native_memory"}).out;
   // JDK 8 files most of CMS's tables under Unknown.
-  const std::int64_t gc = kilobytes_in(tracked, " GC (", "committed=") + kilobytes_in(tracked, " Unknown (", "committed=");
+  const std::int64_t gc =
+      kilobytes_in(tracked, " GC (", "committed=") + kilobytes_in(tracked, " Unknown (", "committed=");
   CHECK(gc <= worst(estimate, "gc"));
   CHECK(gc >= worst(estimate, "gc") / 3);
   const std::int64_t peak = kilobytes_in(process::read_file("/proc/" + pid + "/status"), "VmHWM", ":");

@@ -8,9 +8,13 @@
 namespace nmt::test {
 
 inline std::string recorded_log(const std::string& name) { return source_path("tests/data/gc-logs/" + name); }
-inline std::string workload(const std::string& name) { return source_path("tests/data/heap/workloads/" + name + ".heap"); }
+inline std::string workload(const std::string& name) {
+  return source_path("tests/data/heap/workloads/" + name + ".heap");
+}
 
-inline Json explain(const std::string& path, const Words& options = {}) { return ask(Words{"heap", "explain", path} + options); }
+inline Json explain(const std::string& path, const Words& options = {}) {
+  return ask(Words{"heap", "explain", path} + options);
+}
 
 inline Json explain_text(std::string_view log) {
   const TempDir directory;

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/heap_explain_output.h"
+#include "cli/heap_output/explain.h"
 #include "render/json.h"
 #include "render/terminal.h"
 

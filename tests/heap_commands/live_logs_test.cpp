@@ -2,8 +2,8 @@
 #include <catch2/catch.hpp>
 #include <cstring>
 
-#include "heap_tools/explained.h"
-#include "heap_tools/java.h"
+#include "heap_commands/explained.h"
+#include "heap_commands/java.h"
 #include "process/files.h"
 
 namespace nmt::test {
@@ -18,8 +18,10 @@ const Words kSmallMetaspace{"-XX:+UseSerialGC", "-Xmx64m", "-Xms64m", "-Xmn32m",
 class Replayed {
  public:
   Replayed(int version, const std::string& name, const Words& flags) {
-    const Words own{"-Xint", "-XX:ParallelGCThreads=1", "-XX:+PerfDataSaveToFile", "-XX:PerfDataSaveFile=" + directory_ / "counters"};
-    const Outcome outcome = run(Words{jdk_tool(version, "java")} + own + flags + Words{"-cp", java_classes(), "Replay", workload(name)});
+    const Words own{"-Xint", "-XX:ParallelGCThreads=1", "-XX:+PerfDataSaveToFile",
+                    "-XX:PerfDataSaveFile=" + directory_ / "counters"};
+    const Outcome outcome =
+        run(Words{jdk_tool(version, "java")} + own + flags + Words{"-cp", java_classes(), "Replay", workload(name)});
     REQUIRE(outcome.status == 0);
     log_ = directory_.write("gc.log", outcome.out);
   }
@@ -50,13 +52,16 @@ Words detailed(int version) { return version == 8 ? Words{"-XX:+PrintGCDetails"}
 
 std::vector<Words> ways_to_log(int version) {
   if (version != 8) {
-    return {{"-Xlog:gc"}, {"-Xlog:gc*::none"}, {"-Xlog:gc*=debug,gc+age=trace,safepoint::utctime,uptimemillis,pid,tid,level,tags"}};
+    return {{"-Xlog:gc"},
+            {"-Xlog:gc*::none"},
+            {"-Xlog:gc*=debug,gc+age=trace,safepoint::utctime,uptimemillis,pid,tid,level,tags"}};
   }
-  return {{"-verbose:gc"},
-          {"-XX:+PrintGCDetails", "-XX:-PrintGCCause"},
-          {"-XX:+PrintGCDetails", "-XX:+PrintGCDateStamps", "-XX:+PrintGCTimeStamps", "-XX:+PrintGCID", "-XX:+PrintHeapAtGC",
-           "-XX:+PrintTenuringDistribution", "-XX:+PrintReferenceGC", "-XX:+PrintAdaptiveSizePolicy", "-XX:+PrintTLAB",
-           "-XX:+PrintGCApplicationStoppedTime", "-XX:+PrintPromotionFailure"}};
+  return {
+      {"-verbose:gc"},
+      {"-XX:+PrintGCDetails", "-XX:-PrintGCCause"},
+      {"-XX:+PrintGCDetails", "-XX:+PrintGCDateStamps", "-XX:+PrintGCTimeStamps", "-XX:+PrintGCID",
+       "-XX:+PrintHeapAtGC", "-XX:+PrintTenuringDistribution", "-XX:+PrintReferenceGC", "-XX:+PrintAdaptiveSizePolicy",
+       "-XX:+PrintTLAB", "-XX:+PrintGCApplicationStoppedTime", "-XX:+PrintPromotionFailure"}};
 }
 
 struct Scenario {
@@ -81,7 +86,7 @@ std::size_t count_trigger(const Json& answer, const std::string& trigger) {
 }  // namespace
 
 TEST_CASE("every way of logging gives the JVM's own count of full collections", "[explain][jvm]") {
-  const int version = GENERATE(8, 17, 21, 25);
+  const int version = GENERATE(from_range(jdks_under_test()));
   const Scenario& scenario = kScenarios.at(GENERATE(0, 2, 3));
   const Replayed reference{version, scenario.workload, scenario.flags + detailed(version)};
   const std::int64_t young = explain(reference.log())["young"];
@@ -97,7 +102,7 @@ TEST_CASE("every way of logging gives the JVM's own count of full collections", 
 }
 
 TEST_CASE("the advised flags remove the full collections that they address", "[explain][jvm]") {
-  const int version = GENERATE(8, 17);
+  const int version = GENERATE(from_range(jdks_under_test()));
   const Scenario scenario = GENERATE(from_range(kScenarios));
   CAPTURE(version, scenario.workload);
   const Json before = explain(Replayed{version, scenario.workload, scenario.flags + detailed(version)}.log());
@@ -109,14 +114,24 @@ TEST_CASE("the advised flags remove the full collections that they address", "[e
   }
   CAPTURE(advised);
   const Json after = explain(Replayed{version, scenario.workload, advised}.log());
-  const auto unasked = [](const Json& answer) { return answer["full"].get<std::size_t>() - count_trigger(answer, "system-gc"); };
+  const auto unasked = [](const Json& answer) {
+    return answer["full"].get<std::size_t>() - count_trigger(answer, "system-gc");
+  };
   CHECK(2 * unasked(after) <= unasked(before));
 }
 
-TEST_CASE("CMS's cycles and failures are counted as the JVM logs them", "[explain][jvm]") {
-  const Words flags{"-XX:+UseConcMarkSweepGC", "-Xms22m", "-Xmx22m", "-Xmn10m", "-XX:CMSInitiatingOccupancyFraction=40",
-                    "-XX:+UseCMSInitiatingOccupancyOnly", "-XX:+CMSScavengeBeforeRemark", "-Dreplay.wait=400",
-                    "-XX:+PrintGCDetails", "-XX:+PrintGCTimeStamps", "-XX:PrintFLSStatistics=1"};
+TEST_CASE("CMS's cycles and failures are counted as the JVM logs them", "[explain][.jdk8]") {
+  const Words flags{"-XX:+UseConcMarkSweepGC",
+                    "-Xms22m",
+                    "-Xmx22m",
+                    "-Xmn10m",
+                    "-XX:CMSInitiatingOccupancyFraction=40",
+                    "-XX:+UseCMSInitiatingOccupancyOnly",
+                    "-XX:+CMSScavengeBeforeRemark",
+                    "-Dreplay.wait=400",
+                    "-XX:+PrintGCDetails",
+                    "-XX:+PrintGCTimeStamps",
+                    "-XX:PrintFLSStatistics=1"};
   const Replayed replayed{8, "cms-outrun", flags};
   const auto occurrences = [&](const std::string& pattern) {
     return std::stoi(run({"sh", "-c", R"(grep -o "$0" "$1" | wc -l)", pattern, replayed.log()}).out);
@@ -128,8 +143,10 @@ TEST_CASE("CMS's cycles and failures are counted as the JVM logs them", "[explai
 }
 
 TEST_CASE("the logs of G1 and ZGC are refused", "[explain][jvm]") {
-  const auto [version, flag] = GENERATE(table<int, std::string>({{8, "-XX:+UseG1GC"}, {17, "-XX:+UseG1GC"}, {25, "-XX:+UseZGC"}}));
-  const Outcome outcome = run_nmt({"heap", "explain", Replayed{version, "churn", {flag, "-Xmx64m", "-verbose:gc"}}.log()});
+  const int version = GENERATE(from_range(jdks_under_test()));
+  const std::string flag = version == 25 ? "-XX:+UseZGC" : "-XX:+UseG1GC";
+  const Outcome outcome =
+      run_nmt({"heap", "explain", Replayed{version, "churn", {flag, "-Xmx64m", "-verbose:gc"}}.log()});
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.err, Catch::Contains("only Serial, Parallel and CMS"));
 }
@@ -141,20 +158,23 @@ TEST_CASE("the simulation's log gives back its collections", "[explain]") {
   const TempDir directory;
   for (const Scenario& scenario : scenarios) {
     CAPTURE(scenario.workload);
-    const Json simulated = ask(Words{"heap", "run", workload(scenario.workload), "--log", directory / "gc.log", "--"} + scenario.flags);
+    const Json simulated =
+        ask(Words{"heap", "run", workload(scenario.workload), "--log", directory / "gc.log", "--"} + scenario.flags);
     const Json answer = explain(directory / "gc.log");
     for (const char* field : {"young", "full", "cms_cycles", "events"}) CHECK(answer[field] == simulated[field]);
     CHECK(of_full(answer, "cause") == of_full(simulated, "cause"));
   }
 }
 
-TEST_CASE("a fitted script repeats the log's collections", "[explain][jvm]") {
+TEST_CASE("a fitted script repeats the log's collections", "[explain][.jdk8]") {
   const Scenario& scenario = kScenarios.at(GENERATE(0, 2, 3));
   CAPTURE(scenario.workload);
   const TempDir directory;
   const Replayed replayed{8, scenario.workload, scenario.flags + detailed(8)};
   const Json logged = explain(replayed.log(), {"--workload", directory / "fitted.heap"});
-  const Json simulated = ask(Words{"heap", "run", directory / "fitted.heap", "--resident", logged["workload"]["resident"].dump(), "--"} + scenario.flags);
+  const Json simulated =
+      ask(Words{"heap", "run", directory / "fitted.heap", "--resident", logged["workload"]["resident"].dump(), "--"} +
+          scenario.flags);
   CHECK(simulated["outcome"] == "completed");
   CHECK(simulated["young"].get<double>() == Approx(logged["young"].get<double>()).epsilon(0.15).margin(2));
   CHECK(simulated["full"].get<double>() == Approx(logged["full"].get<double>()).epsilon(0.25).margin(1));

@@ -1,4 +1,4 @@
-// What `nmt heap run` and `nmt heap example` share.
+// What `nmt heap run` and `nmt heap example` print.
 #pragma once
 
 #include <string>
@@ -8,14 +8,6 @@
 #include "render/terminal.h"
 
 namespace nmt::cli {
-
-// The tracker, from here to the end of a command, so that `nmt report` and `nmt top` can watch a simulation.
-class EmbeddedTracking {
- public:
-  explicit EmbeddedTracking(const std::string& options = {});
-  EmbeddedTracking(const EmbeddedTracking&) = delete;
-  ~EmbeddedTracking();
-};
 
 render::Json run_json(const heap::RunResult& result, const heap::JvmFlags& flags);
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "cli/heap_explain_output.h"
+#include "cli/heap_output/explain.h"
 #include "render/table.h"
 #include "render/text.h"
 
