@@ -67,16 +67,16 @@ std::vector<Words> ways_to_log(int version) {
 struct Scenario {
   std::string workload;
   Words flags;
-  std::string trigger;
+  Words triggers;  // one of these, by the JDK's version
 };
 
 const std::vector<Scenario> kScenarios{
-    {"guarantee", kSerial, "promotion-guarantee"},
-    {"promotion-failure", kSerial, "promotion-failed"},
-    {"survivor-overflow", kParallel, "old-nearly-full"},
-    {"growth", kGrowing, "old-expanded"},
-    {"large-objects", {"-XX:+UseSerialGC", "-Xms64m", "-Xmx64m", "-Xmn10m"}, "large-object"},
-    {"loader-leak", kSmallMetaspace, "metaspace-threshold"},
+    {"guarantee", kSerial, {"promotion-guarantee"}},
+    {"promotion-failure", kSerial, {"promotion-failed"}},
+    {"survivor-overflow", kParallel, {"old-nearly-full", "promotion-guarantee"}},
+    {"growth", kGrowing, {"old-expanded"}},
+    {"large-objects", {"-XX:+UseSerialGC", "-Xms64m", "-Xmx64m", "-Xmn10m"}, {"large-object"}},
+    {"loader-leak", kSmallMetaspace, {"metaspace-threshold"}},
 };
 
 std::size_t count_trigger(const Json& answer, const std::string& trigger) {
@@ -106,7 +106,7 @@ TEST_CASE("the advised flags remove the full collections that they address", "[e
   const Scenario scenario = GENERATE(from_range(kScenarios));
   CAPTURE(version, scenario.workload);
   const Json before = explain(Replayed{version, scenario.workload, scenario.flags + detailed(version)}.log());
-  REQUIRE(count_trigger(before, scenario.trigger) > 0);
+  REQUIRE(std::ranges::any_of(scenario.triggers, [&](const auto& each) { return count_trigger(before, each) > 0; }));
 
   Words advised = scenario.flags + detailed(version);
   for (const Json& finding : before["findings"]) {

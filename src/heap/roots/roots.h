@@ -26,7 +26,8 @@ struct Roots {
   std::array<RootTable*, 4> strong() { return {&jni.table, &constants.table, &soft.table, &statics}; }
   std::array<WeakPool*, 4> weak() { return {&loaders, &mirrors, &interned, &buffers}; }
   std::array<RootTable*, 8> tables() {
-    return {&jni.table, &constants.table, &soft.table, &statics, &loaders.table, &mirrors.table, &interned.table, &buffers.table};
+    return {&jni.table,     &constants.table, &soft.table,     &statics,
+            &loaders.table, &mirrors.table,   &interned.table, &buffers.table};
   }
 
   // An object keeps its class's loader alive.

@@ -105,10 +105,10 @@ Object* Vm::make_permanent(const Klass& klass, std::size_t length) {
   const std::size_t size = ObjectModel::size_of(klass.layout, length);
   const auto collect_and_expand = [&](Cause cause, bool last_resort) {
     collector_->collect({cause,
-             fmt::format("PermGen is full at {}, and only a full collection frees its classes and interned "
-                         "strings.",
-                         readable(perm.capacity())),
-             last_resort});
+                         fmt::format("PermGen is full at {}, and only a full collection frees its classes and interned "
+                                     "strings.",
+                                     readable(perm.capacity())),
+                         last_resort});
     const Headroom headroom{{flags_.min_heap_free_ratio, 100, perm.capacity()}};
     perm.resize(headroom.least_for(perm.used() + size));
   };
