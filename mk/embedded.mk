@@ -29,16 +29,16 @@ $(JEMALLOC): mk/embedded.mk
 
 # src/stack/libunwind.cpp defines these, as nmt_unw_NAME.
 LIBUNWIND_REDIRECTS := dl_iterate_phdr pipe2 mmap munmap mincore sigprocmask
-# It decompresses only to find names, which we never ask of it.
-LIBUNWIND_UNUSED := lzma_index_buffer_decode lzma_index_end lzma_index_size lzma_index_uncompressed_size \
+# We never ask it to resume, or to find names, for which it would decompress.
+LIBUNWIND_UNUSED := _Ux86_64_setcontext lzma_index_buffer_decode lzma_index_end lzma_index_size lzma_index_uncompressed_size \
                     lzma_stream_buffer_decode lzma_stream_footer_decode
 
-# Its archive cannot go into a shared library. Loading libunwind.so would bring liblzma and a second set of _Unwind_
-# functions into every host, and share one address space's settings with a host that uses libunwind itself.
+# Its archive cannot go into a shared library. Loading it would bring liblzma and a second set of _Unwind_ functions
+# into every host, and share one address space's settings with a host that uses libunwind itself.
 $(LIBUNWIND): mk/embedded.mk tools/embed-library
 	@mkdir -p $(@D)
 	@echo "  AS   $@"
-	@tools/embed-library $(call archive,libunwind.so.8) _U | grep -v '^.globl _Unwind_' > $@.s
+	@tools/embed-library $(call archive,libunwind-generic.so) _U > $@.s
 	@$(CXX) -c $@.s -o $@.whole
 	@$(OBJCOPY) $(call redirect,nmt_unw_,$(LIBUNWIND_REDIRECTS)) $@.whole $@
 	@$(call unreachable,$(LIBUNWIND_UNUSED))

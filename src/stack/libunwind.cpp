@@ -1,11 +1,14 @@
 #include "stack/libunwind.h"
 
-#define UNW_LOCAL_ONLY
+// Not UNW_LOCAL_ONLY: that variant follows the pointers of DWARF expressions itself, without access_memory.
 #include <libunwind.h>
+#include <ucontext.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "base/fixed_list.h"
+#include "base/seccomp.h"
 #include "base/system.h"
 #include "base/tables.h"
 #include "stack/side_stack.h"
@@ -31,7 +34,6 @@ struct Symbolic {
 
 struct Session {
   const Module* module = nullptr;  // the only one that libunwind is told about
-  bool is_real = false;
   std::uintptr_t readable_page = 0;
   FixedList<Symbolic, 64> loads{};  // where origin kFirstLoad + i was read from
 };
@@ -40,10 +42,14 @@ constinit Session g_session;
 int access_memory(unw_addr_space_t /*space*/, unw_word_t address, unw_word_t* value, int write, void* /*arg*/) {
   if (write != 0) return -UNW_EINVAL;
   if (Symbolic::is_one(address)) {
-    *value = Symbolic{static_cast<std::uint32_t>(Symbolic::kFirstLoad + g_session.loads.size())}.word();
-    return g_session.loads.push(Symbolic::of(address)) ? 0 : -UNW_EINVAL;
+    // An expression reads its word once for each byte.
+    auto& loads = g_session.loads;
+    const std::size_t index = std::ranges::find(loads, address, &Symbolic::word) - loads.begin();
+    *value = Symbolic{static_cast<std::uint32_t>(Symbolic::kFirstLoad + index)}.word();
+    return index < loads.size() || loads.push(Symbolic::of(address)) ? 0 : -UNW_EINVAL;
   }
-  if (g_session.is_real && address >> 12 != g_session.readable_page) {
+  const bool is_in_module = g_session.module != nullptr && g_session.module->extent.contains(address);
+  if (!is_in_module && address >> 12 != g_session.readable_page) {
     if (!sys::is_readable(address)) return -UNW_EINVAL;
     g_session.readable_page = address >> 12;
   }
@@ -51,15 +57,14 @@ int access_memory(unw_addr_space_t /*space*/, unw_word_t address, unw_word_t* va
   return 0;
 }
 
-void begin_session(const Module* module, bool is_real) noexcept {
+void begin_session(const Module* module) noexcept {
   unw_accessors_t* const accessors = unw_get_accessors(unw_local_addr_space);
   if (accessors->access_mem != access_memory) {
     accessors->access_mem = access_memory;
     unw_set_caching_policy(unw_local_addr_space, UNW_CACHE_NONE);
   }
   g_session.module = module;
-  g_session.is_real = is_real;
-  g_session.readable_page = 1;
+  g_session.readable_page = UINTPTR_MAX;
   g_session.loads.truncate(0);
 }
 
@@ -132,7 +137,7 @@ Rule rule_from_step(unw_cursor_t& cursor) noexcept {
 }  // namespace
 
 Rule derive_rule(const Module& module, std::uintptr_t return_address) noexcept {
-  begin_session(&module, false);
+  begin_session(&module);
   if (!has_unwind_table(return_address)) return {.kind = Rule::Kind::unknown};
   unw_context_t context;
   processor::set_registers(context, return_address, Symbolic{Symbolic::kSp}.word(), Symbolic{Symbolic::kFp}.word(),
@@ -148,14 +153,14 @@ void unwind_fully(void* argument, bool (*visit)(void*, std::uintptr_t, std::uint
   on_side_stack([&] {
     unw_context_t context;
     unw_cursor_t cursor;
-    unw_getcontext(&context);
-    begin_session(nullptr, true);
+    if (!seccomp::allows(SYS_rt_sigprocmask) || getcontext(&context) != 0) return;
+    begin_session(nullptr);
     if (unw_init_local2(&cursor, &context, 0) != 0) return;
     for (unw_word_t pc = 0, sp = 0;;) {
       unw_get_reg(&cursor, UNW_REG_IP, &pc);
       unw_get_reg(&cursor, UNW_REG_SP, &sp);
       if (pc == 0 || !visit(argument, pc, sp)) return;
-      begin_session(module_at(pc - 1), true);
+      begin_session(module_at(pc - 1));
       if (!has_unwind_table(pc) || unw_step(&cursor) <= 0) return;
     }
   });
