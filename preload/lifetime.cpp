@@ -10,6 +10,7 @@
 #include "track/children.h"
 #include "track/fork.h"
 #include "track/lifecycle.h"
+#include "track/other_heaps.h"
 
 NMT_EXPORT int __register_atfork(void (*prepare)(), void (*parent)(), void (*child)(), void* owner) noexcept;
 // What at_quick_exit calls. Its handlers are told the status.
@@ -46,6 +47,13 @@ void at_exit(int status, void* /*argument*/) {
 NMT_EXPORT int __register_atfork(void (*prepare)(), void (*parent)(), void (*child)(), void* owner) noexcept {
   watch_forks();
   return NMT_NEXT(__register_atfork)(prepare, parent, child, owner);
+}
+
+// AddressSanitizer asks for these just before it would refuse to run behind us.
+NMT_EXPORT const char* __asan_default_options() {
+  track::make_way_for_sanitizer();
+  const auto next = NMT_NEXT(__asan_default_options);
+  return next != nullptr ? next() : "";
 }
 
 NMT_EXPORT void _exit(int status) {

@@ -148,8 +148,9 @@ void look_up(Function*& function, const link_map& module, std::string_view name)
 void make_way_for_sanitizer() noexcept {
   const link_map& own = stack::own_loader_entry();
   const link_map* const runtime = stack::first_to_export(own.l_next, "__sanitizer_get_allocated_size");
-  if (runtime != nullptr && stack::find_export(*runtime, "malloc") != nullptr)
-    ChildEnvironment::restart_behind(runtime->l_name);
+  if (runtime == nullptr || stack::find_export(*runtime, "malloc") == nullptr) return;
+  stack::bind_own_imports_to_libc();
+  ChildEnvironment::restart_behind(runtime->l_name);
 }
 
 void meet_other_heaps() noexcept {
