@@ -1,4 +1,4 @@
-# The library is built against today's glibc and runs on 2.17. preload/old_glibc.cpp has the functions that 2.17 lacks.
+# The library is built against today's glibc and runs on 2.12. preload/old_glibc.cpp has the functions that 2.12 lacks.
 # These others moved from libpthread to libc, and got new versions there. Linking them from a stub leaves the library
 # with references that have no version, which the loader finds in either place.
 MOVED_TO_LIBC := attr_getguardsize attr_getstack attr_getstacksize getattr_np getname_np getspecific key_create \

@@ -9,10 +9,10 @@
 namespace nmt::preload {
 
 // The function that ours stands in front of. Null if there is none.
-template <auto Ours>
+template <auto Ours, auto Find = stack::next_export>
 decltype(Ours) next(std::string_view name) noexcept {
   static void* found = &found;
-  if (shared::load(found) == &found) shared::store(found, stack::next_export(name));
+  if (shared::load(found) == &found) shared::store(found, Find(name));
   return reinterpret_cast<decltype(Ours)>(shared::load(found));
 }
 #define NMT_NEXT(function) (::nmt::preload::next<&function>(#function))
