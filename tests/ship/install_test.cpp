@@ -1,0 +1,86 @@
+#include <filesystem>
+
+#include "ship/copies.h"
+
+namespace nmt::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+Words files_under(const std::string& folder) {
+  Words files = lines_of(output_of({"find", folder, "!", "-type", "d", "-printf", "%P\\n"}));
+  std::ranges::sort(files);
+  return files;
+}
+
+// The clone has the files as they are now, so that the checkout's objects fit it and need not be compiled again.
+void clone_with_objects(const std::string& origin, const std::string& clone) {
+  const Words git{"git", "--git-dir", origin, "--work-tree", NMT_SOURCE_DIR};
+  output_of({"git", "init", "--bare", origin});
+  output_of(git + Words{"add", "--all"});
+  output_of(git + Words{"-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "Now"});
+  output_of({"git", "clone", "file://" + origin, clone});
+  fs::create_directory(clone + "/build");
+  output_of({"cp", "-r", NMT_BUILD_DIR "/generated", NMT_BUILD_DIR "/obj", clone + "/build"});
+}
+
+}  // namespace
+
+TEST_CASE("a clone installs a copy that works without it, and uninstalls only that", "[install]") {
+  const TempDir work;
+  const std::string clone = work / "clone";
+  clone_with_objects(work / "origin.git", clone);
+
+  fs::create_directories(work / "staged root/opt/bin");
+  work.write("staged root/opt/bin/other", "");
+  const Words staged{"DESTDIR=" + work / "staged root", "PREFIX=/opt"};
+  make_in(clone, Words{"install"} + staged);
+  CHECK_THAT(files_under(work / "staged root/opt"),
+             Catch::Contains(Words{"bin/nmt", "lib/libnmt.so", "include/nmt/nmt.h", "share/man/man1/nmt.1",
+                                   "share/doc/nmt/LICENSE", "share/doc/nmt/NOTICES.md"}));
+  make_in(clone, Words{"uninstall"} + staged);
+  CHECK(files_under(work / "staged root") == Words{"opt/bin/other"});
+
+  make_in(clone, {"install", "PREFIX=" + work / "prefix"});
+  fs::remove_all(clone);
+  check_main_job(work / "prefix");
+}
+
+TEST_CASE("the Debian package installs, works, and purges cleanly", "[install]") {
+  CHECK(output_of({"dpkg-deb", "--field", NMT_DEB, "Package"}) == "nmt\n");
+  CHECK(contains(output_of({"dpkg-deb", "--field", NMT_DEB, "Depends"}), "libdw1"));
+
+  // The libraries that it depends on are the machine's, of which a root of its own knows nothing.
+  const TempDir root;
+  const Words dpkg{"dpkg", "--root", root.path(), "--log", "/dev/null", "--force-not-root,depends,bad-path"};
+  output_of(dpkg + Words{"--install", NMT_DEB});
+  CHECK(fs::exists(root / "usr/share/doc/nmt/copyright"));
+  check_main_job(root / "usr");
+  output_of(dpkg + Words{"--purge", "nmt"});
+  CHECK_FALSE(fs::exists(root / "usr"));
+}
+
+TEST_CASE("the tarball works wherever it is unpacked", "[install]") {
+  const TempDir work;
+  check_main_job(unpack_tarball(work / "my tools"));
+}
+
+TEST_CASE("pkg-config and CMake find the header, the library and the command", "[install]") {
+  const TempDir work;
+  const std::string prefix = unpack_tarball(work / "prefix");
+  const std::string project = source_path("tests/data/ship/project");
+
+  const Outcome tagged = run({"sh", "-ec",
+                              "cc \"$0/tagged.c\" -o \"$1\" $(pkg-config --cflags --libs 'nmt >= " NMT_VERSION "');"
+                              "\"$1\"; LD_PRELOAD=$(pkg-config --variable=preload nmt) \"$1\"",
+                              project, work / "tagged"},
+                             {"PKG_CONFIG_PATH=" + prefix + "/lib/pkgconfig"});
+  CHECK(tagged.err.empty());
+  CHECK(tagged.out == "alone\ntracked\n");
+
+  output_of({"cmake", "-S", project, "-B", work / "cmake", "-DCMAKE_PREFIX_PATH=" + prefix});
+  output_of({"cmake", "--build", work / "cmake"}, {"MAKEFLAGS="});
+  CHECK(contains(output_of({"ctest", "--test-dir", work / "cmake"}), "0 tests failed out of 2"));
+}
+
+}  // namespace nmt::test
