@@ -4,6 +4,7 @@
 #include <linux/audit.h>
 #include <ucontext.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -12,13 +13,17 @@ namespace nmt::processor {
 #if defined(__x86_64__)
 
 inline constexpr int kAddressBits = 47;
-inline constexpr std::size_t kPageSize = 4096;
+inline constexpr std::size_t kLargestPageSize = 4096;
 inline constexpr std::uint32_t kAuditArchitecture = AUDIT_ARCH_X86_64;
 inline constexpr const char* kLoaderName = "/ld-linux-x86-64.so.2";
 
 // DWARF's numbers, which libunwind uses too.
 inline constexpr int kFrameRegister = 6;
 inline constexpr int kStackRegister = 7;
+inline constexpr int kInterruptedPcRegister = 16;
+
+// The code that a signal handler returns to, if no unwind table describes it.
+inline constexpr std::array<std::uint32_t, 0> kBareSignalReturn{};
 
 // Returns -errno on failure.
 inline long system_call(long number, long a, long b, long c, long d, long e, long f) noexcept {
@@ -49,8 +54,47 @@ inline void set_registers(ucontext_t& context, std::uintptr_t pc, std::uintptr_t
   context.uc_mcontext.gregs[REG_RBP] = static_cast<greg_t>(fp);
 }
 
+#elif defined(__aarch64__)
+
+inline constexpr int kAddressBits = 48;
+inline constexpr std::size_t kLargestPageSize = 65536;
+inline constexpr std::uint32_t kAuditArchitecture = AUDIT_ARCH_AARCH64;
+inline constexpr const char* kLoaderName = "/ld-linux-aarch64.so.1";
+
+inline constexpr int kFrameRegister = 29;
+inline constexpr int kStackRegister = 31;
+inline constexpr int kInterruptedPcRegister = 32;
+
+inline constexpr std::array<std::uint32_t, 2> kBareSignalReturn{0xd2801168, 0xd4000001};  // mov x8, #139; svc #0
+
+inline long system_call(long number, long a, long b, long c, long d, long e, long f) noexcept {
+  register long x0 asm("x0") = a;
+  register long x1 asm("x1") = b;
+  register long x2 asm("x2") = c;
+  register long x3 asm("x3") = d;
+  register long x4 asm("x4") = e;
+  register long x5 asm("x5") = f;
+  register long x8 asm("x8") = number;
+  asm volatile("svc #0" : "+r"(x0) : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x8) : "memory");
+  return x0;
+}
+
+inline void relax() noexcept { asm volatile("yield"); }
+
+// GCC has no naked functions here, so this one is in processor.cpp.
+void call_on_stack(void* argument, void (*function)(void*), void* top) noexcept asm("nmt_call_on_stack");
+
+template <class Context>
+void set_registers(Context& context, std::uintptr_t pc, std::uintptr_t sp, std::uintptr_t fp,
+                   std::uintptr_t other) noexcept {
+  for (auto& value : context.uc_mcontext.regs) value = other;
+  context.uc_mcontext.pc = pc;
+  context.uc_mcontext.sp = sp;
+  context.uc_mcontext.regs[kFrameRegister] = fp;
+}
+
 #else
-#error "nmt supports x86-64"
+#error "nmt supports x86-64 and AArch64"
 #endif
 
 }  // namespace nmt::processor

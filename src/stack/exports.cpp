@@ -70,7 +70,9 @@ void* address_of_export(const link_map& module, std::string_view name) noexcept 
   const Elf64_Sym* const symbol = find_export(module, name);
   if (symbol == nullptr) return nullptr;
   void* const address = reinterpret_cast<void*>(module.l_addr + symbol->st_value);
-  return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? reinterpret_cast<void* (*)()>(address)() : address;
+  if (ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC) return address;
+  // On AArch64 a resolver takes the processor's features. With none, it chooses code that runs everywhere.
+  return reinterpret_cast<void* (*)(std::uint64_t)>(address)(0);
 }
 
 const link_map* first_to_export(const link_map* first, std::string_view name) noexcept {

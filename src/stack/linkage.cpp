@@ -16,7 +16,7 @@ int protection_at(Segments segments, std::uint64_t address) noexcept {
   for (const Elf64_Phdr& segment : segments) {
     const std::uint64_t end = segment.p_vaddr + segment.p_memsz;
     if (address < segment.p_vaddr || address >= end) continue;
-    if (segment.p_type == PT_GNU_RELRO && address < round_down(end, processor::kPageSize)) return PROT_READ;
+    if (segment.p_type == PT_GNU_RELRO && address < round_down(end, sys::page_size())) return PROT_READ;
     if (segment.p_type != PT_LOAD) continue;
     protection |= ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) | ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
   }
@@ -27,7 +27,7 @@ int protection_at(Segments segments, std::uint64_t address) noexcept {
 template <class T, class Write>
 bool while_writable(const link_map& module, Segments segments, std::span<T> memory, Write write) noexcept {
   const auto address = reinterpret_cast<std::uintptr_t>(memory.data());
-  const std::uintptr_t start = round_down(address, processor::kPageSize);
+  const std::uintptr_t start = round_down(address, sys::page_size());
   const std::size_t size = address + memory.size_bytes() - start;
   const int protection = protection_at(segments, address - module.l_addr);
   if (sys::call(SYS_mprotect, start, size, protection | PROT_WRITE) != 0) return false;

@@ -12,7 +12,7 @@
 namespace nmt::track {
 
 // The kernel zeroes this page in a forked child, which shuts the gate even after a fork that runs no handlers.
-struct alignas(4096) Gate {
+struct alignas(processor::kLargestPageSize) Gate {
   // Open while it equals the record's control_epoch, so a change from outside shuts it too.
   std::uint32_t open_epoch;
   bool is_this_process;
