@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <cstdio>
 
 #include "analysis/growth/diagnosis.h"
@@ -24,6 +26,8 @@ int run_why(const Arguments& arguments) {
   }
   if (diagnosis.has_finding()) return kFinding;
   if (diagnosis.growth.cannot_tell.empty()) return kOk;
+  // A person at a terminal has just read the reason.
+  if (!arguments.json() && isatty(STDOUT_FILENO) != 0) return kCouldNotTell;
   std::fflush(stdout);
   std::fprintf(stderr, "nmt: %s\n", diagnosis.growth.cannot_tell.c_str());
   return kCouldNotTell;

@@ -37,6 +37,14 @@ std::string growth_sentence(const analysis::Profile& profile, const analysis::Gr
                      bytes_text(rounded(rate * 3600)));
 }
 
+// What the origin called, where that is not the allocator itself: strdup, fopen, a container's method.
+std::string helper_text(const analysis::Profile& profile, const analysis::Suspect& suspect) {
+  const analysis::Stack stack = profile.frames(suspect.lead());
+  const auto origin = std::ranges::find(stack, suspect.origin);
+  if (origin == stack.begin() || origin == stack.end() || origin[-1]->function.empty()) return "";
+  return ", from " + shorten(printable(short_name(origin[-1]->function)), 40);
+}
+
 }  // namespace
 
 std::string rate_text(double bytes_per_second) {
@@ -112,8 +120,8 @@ std::string holding_text(const analysis::Profile& profile, const analysis::TimeA
   const std::string held = suspect.bytes == 0 && !axis.has_present
                                ? bytes_text(rounded(suspect.curve.bytes[axis.last()])) + ", freed at exit"
                                : bytes_text(suspect.bytes) + " in " + counted(suspect.count, noun);
-  return fmt::format("{} ({}), growing for {}", held, printable(profile.category_of(suspect.lead()).name),
-                     seconds_text(axis.end - axis.at[suspect.growth.since]));
+  return fmt::format("{} ({}), growing for {}{}", held, printable(profile.category_of(suspect.lead()).name),
+                     seconds_text(axis.end - axis.at[suspect.growth.since]), helper_text(profile, suspect));
 }
 
 std::string callers_text(const analysis::Suspect& suspect) {
@@ -139,7 +147,7 @@ std::string cleared_text(const analysis::TimeAxis& axis, const analysis::Cleared
     case analysis::Shape::no_trend:
     case analysis::Shape::sparse: break;
   }
-  const double level_for = axis.end - axis.at[cleared.trend.last_change];
+  const double level_for = axis.end - axis.at[cleared.trend.level_since];
   if (level_for >= axis.end / 10) return "level for " + seconds_text(std::floor(level_for));
   return cleared.trend.shape == analysis::Shape::levelled_off ? "has levelled off" : "no steady trend";
 }

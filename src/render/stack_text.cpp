@@ -59,16 +59,18 @@ std::string stack_line(const analysis::Stack& stack, std::size_t width) {
 
 void print_stack(const Terminal& terminal, const analysis::Stack& stack, std::size_t indent, std::size_t most) {
   const std::string margin(indent, ' ');
-  if (stack.empty()) terminal.line("{}{}", margin, terminal.paint(Style::dim, kNoStack));
-  const std::size_t shown = stack.size() - 1 <= most ? stack.size() : std::min(most, stack.size());
+  if (stack.empty()) return terminal.line("{}{}", margin, terminal.paint(Style::dim, kNoStack));
+  const auto own = static_cast<std::size_t>(end_of_own_frames(stack) - stack.begin());
+  const std::size_t telling = own == 0 || most == std::numeric_limits<std::size_t>::max() ? stack.size() : own;
+  const std::size_t shown = telling - 1 <= most ? telling : most;
   for (const Frame* frame : std::span{stack}.first(shown)) {
     const std::size_t room = terminal.room(indent);
     const std::string place = shorten(place_of(*frame), room / 2);
     const std::string name = shorten(printable(short_name(frame->name())), room - display_width(place) - 2);
     terminal.line("{}{}{}{}", margin, name, place.empty() ? "" : "  ", terminal.paint(Style::dim, place));
   }
-  if (shown < stack.size()) {
-    const std::string rest = "... " + counted(static_cast<std::int64_t>(stack.size() - shown), "more frame");
+  if (shown < telling) {
+    const std::string rest = "... " + counted(static_cast<std::int64_t>(telling - shown), "more frame");
     terminal.line("{}{}", margin, terminal.paint(Style::dim, rest));
   }
 }

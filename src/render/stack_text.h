@@ -19,7 +19,7 @@ std::string frame_text(const analysis::Frame& frame);
 // C++ standard library, and leaves out libc's start-up frames.
 std::string stack_line(const analysis::Stack& stack, std::size_t width);
 
-// One frame a line, and a count of those past `most`.
+// One frame a line. With a `most`, it leaves out libc's start-up frames and counts the others past that.
 void print_stack(const Terminal& terminal, const analysis::Stack& stack, std::size_t indent = 4,
                  std::size_t most = std::numeric_limits<std::size_t>::max());
 

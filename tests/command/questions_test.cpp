@@ -72,6 +72,8 @@ TEST_CASE("sites sorts by bytes, peak or allocations, and filters", "[questions]
   CHECK(first("--category shop")["bytes"] == 300);
   CHECK(here.json("nmt sites r --json --top 2")["sites"].size() == 2);
   CHECK_THAT(here.shell("nmt sites r --at-peak").out, Contains("9.0 MiB at the peak") && !Contains("keep_blocks"));
+  CHECK_THAT(here.shell("nmt sites r --top 1").out, Contains("keep_blocks") && !Contains("_start"));
+  CHECK_THAT(here.shell("nmt sites r --top 1 --frames 0").out, Contains("_start"));
   CHECK_THAT(here.shell("nmt sites r --category shpo").err, Contains("did you mean shop?"));
 
   const Json deep = site_with(here.json("nmt sites r --json"), "descend")["frames"];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace nmt::test {
 namespace {
@@ -37,6 +38,18 @@ Holding queue(Dice dice, double height, double crossing) {
     const double stride = height * std::sqrt(3 * std::min((now - before) / crossing, 1.0));
     before = now;
     return held = std::clamp(held + dice.between(-stride, stride), 0.0, height);
+  };
+}
+
+// Entries of random sizes that each stay for `stay` seconds, as in a cache that evicts the oldest.
+Holding turnover(Dice dice, double stay, int entries) {
+  return [=, sizes = std::vector<double>(entries), added = 0L, held = 0.0](double now) mutable {
+    const auto due = static_cast<long>(now / stay * entries);
+    for (added = std::max(added, due - entries); added < due; ++added) {
+      const double size = std::floor(dice.between(0, 2 * kMegabyte / entries));
+      held += size - std::exchange(sizes[added % entries], size);
+    }
+    return held;
   };
 }
 
@@ -138,6 +151,12 @@ const std::vector<Kind>& leaking_kinds() {
          return Behaviour{sawtooth(kMegabyte, dice.between(1.5, 3)) + ramp(rate, 0), rate};
        },
        0.85, 0.3},
+      {"a leak in a cache of entries of many sizes",
+       [](Dice& dice, double life) {
+         const double rate = dice.scale(0.5, 10) * kMegabyte / life;
+         return Behaviour{turnover(dice.fork(), dice.scale(0.05, 0.3) * life, 300) + ramp(rate, 0), rate};
+       },
+       0.9, 0.3},
       {"a late leak under churn",
        [](Dice& dice, double life) {
          const double lasted = dice.scale(std::min(life / 3, 60.0), life / 2);
@@ -159,6 +178,11 @@ const std::vector<Kind>& harmless_kinds() {
          return Behaviour{ramp(64 * kMegabyte / full, 0, full) + churn(dice.fork(), dice.scale(1e3, 3 * kMegabyte))};
        },
        0.995},
+      {"a full cache of entries of many sizes",
+       [](Dice& dice, double life) {
+         return Behaviour{turnover(dice.fork(), dice.scale(0.05, 0.5) * life, static_cast<int>(dice.scale(50, 1000)))};
+       },
+       0.99},
       {"a cache that filled in steps",
        [](Dice& dice, double life) {
          const double full = dice.between(0.1, 0.6) * life;

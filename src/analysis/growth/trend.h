@@ -24,7 +24,7 @@ enum class Shape {
 struct Trend {
   Shape shape = Shape::sparse;
   Growth growth;                // if growing
-  std::size_t last_change = 0;  // the point since which it is level, if it is
+  std::size_t level_since = 0;  // the point since which it has stayed within a few percent
 };
 
 // Growth that has lasted less than `shortest` seconds is not yet sustained.

@@ -107,10 +107,7 @@ std::optional<Growth> find_rising_troughs(const TimeAxis& axis, const Curve& cur
       const bool goes_on = troughs[0].bytes - midway.bytes >= 0.6 * fit.slope * (troughs[0].seconds - midway.seconds);
       // Troughs that rise by as much as the teeth are high are not chance. If by much more, this is a climb or nothing.
       const double size = (troughs.front().bytes - troughs.back().bytes) / std::max(fall, curve.deepest_fall);
-      // But a full cache of entries of many sizes drifts that far, by a small share of what it holds.
-      const bool may_be_drift = troughs.front().bytes < 1.03 * troughs.back().bytes;
-      const double weight = may_be_drift ? 1 : std::clamp(4 * size, 1.0, 3.0);
-      const double strength = fit.t_value * weight / kConvincing[troughs.size()];
+      const double strength = fit.t_value * std::clamp(4 * size, 1.0, 3.0) / kConvincing[troughs.size()];
       if (!goes_on || size > 3 || strength <= strongest || !has_enough_levels(troughs)) continue;
       strongest = strength;
       best = Growth{fit.slope, start};
