@@ -75,6 +75,6 @@ def measure(workload: Workload, tool: Tool) -> Cost | str:
         _, child.returncode, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - began
         watchdog.cancel()
-        if child.returncode not in workload.good_statuses:
+        if os.waitstatus_to_exitcode(child.returncode) not in workload.good_statuses:
             return f"over {TIME_LIMIT_SECONDS} s" if seconds >= TIME_LIMIT_SECONDS else "failed"
         return Cost(seconds, usage.ru_utime + usage.ru_stime, int(peak_file.read_text()))
