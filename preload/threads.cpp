@@ -1,5 +1,8 @@
 // The life of a thread, which is the life of its stack.
 #include <pthread.h>
+#include <threads.h>
+
+#include <bit>
 
 #include "export.h"
 #include "track/thread_stacks.h"
@@ -36,3 +39,14 @@ NMT_EXPORT int pthread_timedjoin_np(pthread_t handle, void** result, const times
 NMT_EXPORT int pthread_clockjoin_np(pthread_t handle, void** result, clockid_t clock, const timespec* deadline) {
   return let_go(NMT_NEXT(pthread_clockjoin_np), handle, result, clock, deadline);
 }
+
+// libc's C11 functions reach its POSIX ones by hidden names. A thread's result is in the same register in both.
+NMT_EXPORT int thrd_create(thrd_t* handle, thrd_start_t routine, void* argument) {
+  const int error = nmt::track::create_thread(NMT_CALLER, NMT_NEXT(pthread_create), handle, nullptr,
+                                              std::bit_cast<void* (*)(void*)>(routine), argument);
+  return error == 0 ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
+}
+
+NMT_EXPORT int thrd_detach(thrd_t handle) { return let_go(NMT_NEXT(thrd_detach), handle); }
+
+NMT_EXPORT int thrd_join(thrd_t handle, int* result) { return let_go(NMT_NEXT(thrd_join), handle, result); }
