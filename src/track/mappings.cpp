@@ -105,6 +105,30 @@ long map_over(ThreadState& thread, const stack::Caller& caller, const MapRequest
   });
 }
 
+// The start of a range, as far as its mappings adjoin and share a category; or up to its first mapping.
+Range first_run(Range range) noexcept {
+  const Region* const first = regions::first_in(range);
+  if (first == nullptr) return range;
+  std::uintptr_t end = first->start;
+  if (end > range.start) return {range.start, end};
+  for (const Region* next = first; next != nullptr && next->start == end; next = regions::first_in({end, range.end})) {
+    if (regions::site_of(*next).category != regions::site_of(*first).category) break;
+    end = next->end;
+  }
+  return {range.start, std::min(end, range.end)};
+}
+
+Claim commitment_in(Range run, int protection) noexcept {
+  Claim needed{Category::app, 0, 0};
+  regions::for_each_in(run, [&](const Region& region) {
+    if (region.committed != 0 || regions::is_thread_stack(region) || !regions::is_commitment(region.flags, protection))
+      return;
+    needed.category = regions::site_of(region).category;
+    needed.total_bytes = needed.bytes += run.overlap(region);
+  });
+  return needed;
+}
+
 }  // namespace
 
 long map(stack::Caller caller, const MapRequest& request) noexcept {
@@ -164,24 +188,19 @@ long protect(stack::Caller caller, void* start, std::size_t size, int protection
   const Visit visit;
   ThreadState& thread = visit.thread();
   look_at_clock(thread);
-  const Range range = Range::of(start, size);
-  // One call seldom commits in two categories. Then the first one's ceiling answers for all of it.
-  const auto claim = [&] {
-    Claim needed{Category::app, 0, 0};
-    regions::for_each_in(range, [&](const Region& region) {
-      if (region.committed != 0 || regions::is_thread_stack(region) ||
-          !regions::is_commitment(region.flags, protection))
-        return;
-      if (needed.bytes == 0) needed.category = regions::site_of(region).category;
-      needed.total_bytes = needed.bytes += range.overlap(region);
+  Range rest = Range::of(start, size);
+  if (rest.size() == 0) return sys::call_for_host(SYS_mprotect, start, size, protection);
+  // The kernel too works upwards, and keeps what it has changed before it fails. A run succeeds or fails whole.
+  long result = 0;
+  for (Range run{}; result == 0 && rest.size() > 0; rest.start = run.end) {
+    const auto claim = [&] { return commitment_in(run = first_run(rest), protection); };
+    result = within_ceilings(thread, caller, claim, [&] {
+      const long changed = sys::call_for_host(SYS_mprotect, run.start, run.size(), protection);
+      if (changed == 0) regions::protect(thread, run, protection);
+      return changed;
     });
-    return needed;
-  };
-  return within_ceilings(thread, caller, claim, [&] {
-    const long result = sys::call_for_host(SYS_mprotect, start, size, protection);
-    if (result == 0) regions::protect(thread, range, protection);
-    return result;
-  });
+  }
+  return result;
 }
 
 }  // namespace nmt::track
