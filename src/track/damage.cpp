@@ -102,6 +102,7 @@ bool examine(ThreadState& thread, const stack::Caller& caller, Block block) noex
   if (const std::optional<Damage>& damage = diagnosis.damage) {
     report_damage(thread, caller, *damage);
     if (damage->kind == FaultKind::overflow) damage->block.mark_reported(damage->header);
+    if (damage->kind == FaultKind::double_free) mark_double_free_reported(*damage);
     if (diagnosis.header) block.mark_reported(*diagnosis.header);
   }
   return diagnosis.header.has_value();

@@ -31,16 +31,22 @@ std::optional<Damage> find_damage(std::uintptr_t& next, std::uintptr_t end) noex
   return std::nullopt;
 }
 
-std::optional<Damage> first_damage(ThreadState& thread) noexcept {
+// How far a search has come. Spans are visited in the order of their places in the record.
+struct Cursor {
+  const record::Span* span = nullptr;
+  std::uintptr_t next = 0;
+};
+
+std::optional<Damage> next_damage(ThreadState& thread, Cursor& cursor) noexcept {
   const Pause pause{&thread};
   std::optional<Damage> damage;
   if (!pause.is_complete()) return damage;
   for_each_in_record<record::Span>([&](const record::Span& span) {
-    if (span.use != record::Span::Use::blocks || damage) return;
-    std::uintptr_t next = span.start;
-    sys::for_each_resident_run(span.start, span.end, [&](std::uintptr_t start, std::size_t size) {
-      next = std::max(next, start);
-      if (!damage) damage = find_damage(next, start + size);
+    if (span.use != record::Span::Use::blocks || damage || &span < cursor.span) return;
+    if (&span != cursor.span) cursor = {&span, span.start};
+    const std::uintptr_t from = std::min(round_down(cursor.next, sys::page_size()), span.end);
+    sys::for_each_resident_run(from, span.end, [&](std::uintptr_t start, std::size_t size) {
+      if (!damage) damage = find_damage(cursor.next = std::max(cursor.next, start), start + size);
     });
   });
   // Marked while its owner cannot free it. The report comes after the pause, as it may end in the host's handler.
@@ -58,9 +64,8 @@ bool apply_debugging(ThreadState& thread, const stack::Caller& caller, std::size
 }
 
 void verify_all_blocks(ThreadState& thread, const stack::Caller& caller) noexcept {
-  while (const std::optional<Damage> damage = can_pause() ? first_damage(thread) : std::nullopt) {
-    report_damage(thread, caller, *damage);
-  }
+  if (!can_pause()) return;
+  for (Cursor cursor; const auto damage = next_damage(thread, cursor);) report_damage(thread, caller, *damage);
 }
 
 }  // namespace nmt::track

@@ -96,18 +96,19 @@ std::optional<BlockHeader> restored_header(Block block) noexcept {
   return is_vouched_for(block, guess) ? std::optional{guess} : std::nullopt;
 }
 
-std::optional<BlockHeader> recently_freed(Block block) noexcept {
-  for (const ThreadState* thread = newest_thread_state(); thread != nullptr; thread = thread->older) {
+BlockHeader* recently_freed(Block block) noexcept {
+  for (ThreadState* thread = newest_thread_state(); thread != nullptr; thread = thread->older) {
     for (std::uint32_t age = 1; age <= thread->freed.size(); ++age) {
-      const FreedBlock& freed = thread->freed[(thread->large_frees - age) % thread->freed.size()];
-      if (freed.payload == block.address()) return freed.header;
+      FreedBlock& freed = thread->freed[(thread->large_frees - age) % thread->freed.size()];
+      if (freed.payload == block.address()) return &freed.header;
     }
   }
-  return std::nullopt;
+  return nullptr;
 }
 
-Damage double_free(Block block, const BlockHeader& header) noexcept {
-  return {FaultKind::double_free, block, header, 0, who_freed(block)};
+std::optional<Damage> double_free(Block block, const BlockHeader& header) noexcept {
+  if ((header.state() & record::kReported) != 0) return std::nullopt;
+  return Damage{FaultKind::double_free, block, header, 0, who_freed(block)};
 }
 
 Damage interior_free(Block pointer, const Found& around) noexcept {
@@ -145,12 +146,12 @@ Diagnosis diagnose_without_checksum(Block block) noexcept {
     if (is_freed(*header)) return {double_free(block, *header)};
     return {blame_for_header(block, *header, below), header};
   }
-  const auto freed = recently_freed(block);
-  const bool is_purged = freed && block.header().identity == 0 && block.header().seal == 0;
+  const BlockHeader* const freed = recently_freed(block);
+  const bool is_purged = freed != nullptr && block.header().identity == 0 && block.header().seal == 0;
   if (const auto size = is_in_freed_block || is_purged ? std::nullopt : distance_to_guard(block)) {
     return {blame_for_header(block, {BlockHeader::identity_of(*size, record::SiteId::none)}, below)};
   }
-  return {freed ? double_free(block, *freed) : invalid};
+  return {freed != nullptr ? double_free(block, *freed) : invalid};
 }
 
 }  // namespace
@@ -163,6 +164,14 @@ Diagnosis diagnose(Block block) noexcept {
   }
   if (is_freed(header)) return {double_free(block, header)};
   return {guard_damage(block), header};
+}
+
+void mark_double_free_reported(const Damage& damage) noexcept {
+  // The memory may have its next owner by now, so a header is changed only if it still is as it was.
+  for (BlockHeader* const header : {&damage.block.header(), recently_freed(damage.block)}) {
+    std::uint64_t seal = damage.header.seal;
+    if (header != nullptr) shared::replace(header->seal, seal, seal ^ BlockHeader::mark_of(record::kReported));
+  }
 }
 
 bool is_plausible(Block block, const BlockHeader& header) noexcept {

@@ -22,6 +22,9 @@ struct Diagnosis {
 // For a pointer that is being freed or resized, and may be anything.
 Diagnosis diagnose(Block block) noexcept;
 
+// So that yet another free of the block is no news.
+void mark_double_free_reported(const Damage& damage) noexcept;
+
 // Whether the header names a real site, and a size that stays within our memory.
 bool is_plausible(Block block, const record::BlockHeader& header) noexcept;
 

@@ -77,7 +77,9 @@ auto with_queue(Work work) noexcept {
 std::optional<std::int64_t> late_write_in(const Held& held) noexcept {
   const std::size_t size = held.header.size();
   const auto* const bytes = static_cast<const std::byte*>(held.payload);
-  const auto* const header = reinterpret_cast<const std::byte*>(&held.header);
+  record::BlockHeader expected = held.header;
+  expected.seal ^= record::BlockHeader::mark_of(Block{held.payload}.header().state() & record::kReported);
+  const auto* const header = reinterpret_cast<const std::byte*>(&expected);
   const std::byte* const in_header = std::mismatch(bytes - sizeof held.header, bytes, header).first;
   if (in_header != bytes) return in_header - bytes;
   // Memory is all one byte if it equals itself moved by one, which memcmp finds quickly.

@@ -35,7 +35,7 @@ struct ThreadState {
   ThreadState* older;
   ThreadState* next_idle;
   std::uint32_t large_frees;
-  std::array<FreedBlock, 64> freed;
+  std::array<FreedBlock, 256> freed;
 
   Frames frames;
   TreePath path;
