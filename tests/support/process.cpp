@@ -86,6 +86,8 @@ Process::~Process() {
   for (int* descriptor : {&input_, &output_, &errors_}) close_once(*descriptor);
 }
 
+void Process::allow_seconds(long seconds) { deadline_ = std::time(nullptr) + seconds; }
+
 // False once both streams have ended.
 bool Process::read_some() {
   if (output_ < 0 && errors_ < 0) return false;

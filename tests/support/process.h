@@ -30,6 +30,9 @@ class Process {
 
   pid_t pid() const { return pid_; }
 
+  // Moves the deadline to that long from now.
+  void allow_seconds(long seconds);
+
   // Waits for the next line of standard output that starts with `prefix`, and returns the rest of it.
   std::string wait_for_line(std::string_view prefix);
   // Waits for "ready PID", and returns the pid as text.

@@ -1,0 +1,3 @@
+#define INNER in_first
+#define LOCALS 16
+#include "plugin.h"

@@ -1,0 +1,3 @@
+#define INNER in_other
+#define LOCALS 80
+#include "plugin.h"

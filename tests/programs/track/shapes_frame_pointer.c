@@ -1,0 +1,2 @@
+// flags: -fno-omit-frame-pointer -no-pie
+#include "shapes.h"
