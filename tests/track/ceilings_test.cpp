@@ -78,7 +78,7 @@ TEST_CASE("the first refusal names the ceiling, who asked and who holds, and lat
   CHECK_THAT(ended.err, Catch::StartsWith("nmt: limit: the pool ceiling of 1.0 MiB refuses a request for 30000 bytes"));
   CHECK(contains(stack_under(ended.err, "asked by"), "do_memalign"));
   CHECK(ended.err.find("do_map") < ended.err.find("do_calloc"));
-  CHECK(contains(stack_under(ended.err, "200 KiB of pool is held by"), "do_calloc"));
+  CHECK(contains(stack_under(ended.err, "200.0 KiB of pool is held by"), "do_calloc"));
   CHECK_FALSE(contains(ended.err, "do_malloc"));
   CHECK(usage_of(ended.profile, "pool").refusals == 3);
   REQUIRE(ended.profile.faults.size() == 1);

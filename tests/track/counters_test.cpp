@@ -38,7 +38,7 @@ Ledger ledger_in(const Profile& profile) {
     int stack = category.back() - '0';
     const Words functions = functions_of(profile, site.stack);
     std::for_each(functions.rbegin(), functions.rend(), [&](const std::string& function) {
-      if (function.ends_with("left") || function.ends_with("right")) stack = 2 * stack + function.ends_with("right");
+      if (function == "left" || function == "right") stack = 2 * stack + (function == "right" ? 1 : 0);
     });
     add_figures(ledger[stack], {site.bytes, site.count, static_cast<std::int64_t>(site.allocations),
                                 static_cast<std::int64_t>(site.allocated_bytes)});
@@ -108,6 +108,7 @@ TEST_CASE("a full record says so, and its categories stay exact", "[counters]") 
       run(track_program({"model", "1", "100000"}), preloaded("--record-size " + size + " -o " + folder / "%p"));
   INFO(outcome.err);
   REQUIRE(outcome.status == 0);
+  int full_records = 0;
   for (const auto& [pid, shadow] : shadows_by_pid(outcome.out, false)) {
     const Profile profile = analysis::open_profile(folder / std::to_string(pid));
     for (const auto& [category, figures] : shadow) {
@@ -116,8 +117,11 @@ TEST_CASE("a full record says so, and its categories stay exact", "[counters]") 
       CHECK(usage.malloc_count == figures[1]);
       CHECK(static_cast<std::int64_t>(usage.allocations) == figures[2]);
     }
-    CHECK_THAT(Catch::Detail::stringify(profile.blind_spots), Catch::Contains("full"));
+    const bool lacks_stacks = ledger_in(profile) != shadows_by_pid(outcome.out, true).at(pid);
+    CHECK(contains(Catch::Detail::stringify(profile.blind_spots), "some allocations have no stack") >= lacks_stacks);
+    full_records += lacks_stacks ? 1 : 0;
   }
+  CHECK(full_records > 0);
 }
 
 TEST_CASE("the tracker's own memory stays flat while threads and libraries come and go", "[counters][soak]") {

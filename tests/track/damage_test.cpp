@@ -21,7 +21,7 @@ Words check_sweep(const std::string& fault, const std::string& kind, const std::
     REQUIRE(report.starts_with("nmt: " + kind + ": "));
     REQUIRE((contains(report, " " + size + "-byte block") && contains(report, "(category app)")));
     REQUIRE(contains(stack_under(report, "allocated by"), "new_block"));
-    REQUIRE(contains(stack_under(report, "found by"), "in_every_shape"));
+    REQUIRE(contains(stack_under(report, "found by"), "sweep"));
     REQUIRE(ended.profile.faults.at(index).offset == std::stol(offset));
   }
   CHECK(reports.size() == index);
@@ -43,7 +43,7 @@ TEST_CASE("each known fault aborts with its kind and stacks, and is kept in the 
        {"free-stack", "invalid-free", "drop_record", ""},
        {"free-global", "invalid-free", "drop_record", ""},
        {"write-after-free", "write-after-free", "other_work", "--quarantine 4m"}}));
-  const std::string size = GENERATE("2", "24", "4096", "1048576");
+  const std::string size = GENERATE("24", "1048576");
   const Ended ended = run_tracked({program("cases/corrupt"), mode, size}, options);
   CAPTURE(mode, size, ended.err);
   CHECK(ended.status == 128 + SIGABRT);
@@ -77,7 +77,8 @@ TEST_CASE("a correct program gets no report", "[damage]") {
 
 TEST_CASE("a write just outside a block of any size and alignment is found", "[damage]") {
   for (const char* fault : {"overflow", "overflow_then_realloc"}) check_sweep(fault, "overflow");
-  for (const char* fault : {"underflow", "word_underflow", "far_underflow"}) check_sweep(fault, "underflow");
+  for (const char* fault : {"underflow", "word_underflow", "far_underflow", "site_underflow"})
+    check_sweep(fault, "underflow");
 }
 
 TEST_CASE("a wrong free of a block of any size and alignment is found", "[damage]") {

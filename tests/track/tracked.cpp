@@ -30,7 +30,8 @@ Ended run_tracked(const Words& command, const std::string& options) {
 
 Ended run_to_success(const Words& command, const std::string& options) {
   Ended ended = run_tracked(command, options);
-  INFO(options << '\n' << ended.err);
+  constexpr std::size_t kShown = 3000;
+  INFO(options << '\n' << ended.err.substr(std::max(ended.err.size(), kShown) - kShown));
   REQUIRE(ended.status == 0);
   return ended;
 }
@@ -61,7 +62,9 @@ analysis::Usage usage_of(const Profile& profile, std::string_view category) {
 Words functions_of(const Profile& profile, analysis::StackId stack) {
   Words names;
   for (const analysis::Frame* frame : profile.stacks.frames(stack)) {
-    names.emplace_back(stack::without_parameters(frame->function));
+    constexpr std::string_view kUnnamed = "(anonymous namespace)::";
+    const std::string_view name = frame->function;
+    names.emplace_back(stack::without_parameters(name.substr(name.starts_with(kUnnamed) ? kUnnamed.size() : 0)));
   }
   return names;
 }

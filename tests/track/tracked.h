@@ -36,7 +36,7 @@ class Stepped {
 
   // Lets it run on to the stop whose text starts so, and returns the rest of that text.
   std::string run_to(const std::string& stop);
-  Profile profile() const { return analysis::open_profile(pid()); }
+  Profile profile() const { return analysis::open_profile(folder_ / "record"); }
   Profile profile_at(const std::string& stop);
   std::string pid() const { return std::to_string(process_.pid()); }
   Outcome finish() { return process_.finish(); }
@@ -50,7 +50,7 @@ class Stepped {
 
 analysis::Usage usage_of(const Profile& profile, std::string_view category);
 
-// Innermost first, without parameters.
+// Innermost first, without parameters or an unnamed namespace.
 Words functions_of(const Profile& profile, analysis::StackId stack);
 
 // The sites that have a frame of this function, and their sum.

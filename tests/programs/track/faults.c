@@ -50,6 +50,12 @@ static long far_underflow(char* block, long size) {
   drop_block(block);
   return size % 8 - 16;
 }
+// The header may now name another real site.
+static long site_underflow(char* block, long size) {
+  block[-11] ^= (char)(2 << size % 3);
+  drop_block(block);
+  return -11;
+}
 static long double_free(char* block, long size) {
   drop_first(block);
   drop_block(block);
@@ -116,6 +122,7 @@ static void sweep(char** arguments) {
   SWEEP(underflow);
   SWEEP(word_underflow);
   SWEEP(far_underflow);
+  SWEEP(site_underflow);
   SWEEP(double_free);
   SWEEP(late_double_free);
   SWEEP(remote_double_free);

@@ -1,8 +1,10 @@
 // Allocations for categories to tell apart. Each size is a power of two of its own, so a sum says which were counted.
 // flags: -fno-builtin
+#include <dirent.h>
 #include <dlfcn.h>
 #include <sys/mman.h>
 
+#include <cstdarg>
 #include <new>
 #include <string>
 #include <thread>
@@ -47,11 +49,24 @@ FRAME void parse_request() {
 
 FRAME void open_file() { KEEP(fopen("/dev/null", "r")); }
 FRAME void load_library(const char* name) { KEEP(dlopen(name, RTLD_NOW)); }
+FRAME char* format(const char* pattern, ...) {
+  char* text = nullptr;
+  va_list arguments;
+  va_start(arguments, pattern);
+  EXPECT(vasprintf(&text, pattern, arguments) > 0);
+  va_end(arguments);
+  return text;
+}
 FRAME void get_from_libc() {
   char* text = nullptr;
   EXPECT(asprintf(&text, "%d", 123) == 3);
   KEEP(strdup("1234567"));
   KEEP(realpath("/", nullptr));
+  KEEP(canonicalize_file_name("/"));
+  KEEP(format("%d", 123));
+  EXPECT(sscanf("word", "%ms", &text) == 1);
+  dirent** entries = nullptr;
+  EXPECT(scandir("/", &entries, nullptr, nullptr) > 0);
 }
 
 // Twice, so that each stack is both walked and recalled.

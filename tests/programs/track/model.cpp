@@ -147,9 +147,12 @@ int main(int argc, char** argv) {
                   nmt_category_named("model3")};
   // This one does not wait for forks. It never holds more than one block of 100 bytes.
   std::atomic<bool> is_over = false;
-  std::thread noise{[&] {
-    const nmt::CategoryScope scope{"noise"};
-    while (!is_over) free(kept(malloc(100)));
+  std::thread noise{[&, category = nmt_category_named("noise")] {
+    const nmt::CategoryScope scope{category};
+    for (size_t calls = 1; !is_over; ++calls) {
+      free(kept(malloc(100)));
+      if (calls % 1000 == 0) sched_yield();
+    }
   }};
   for (int wave = 0; wave < 4; ++wave) {
     std::array<std::thread, kThreads> threads;
