@@ -45,15 +45,25 @@ constexpr std::array<std::string_view, 25> kHandsOut{"strdup",
                                                      "memstream",
                                                      "canonicalize_file_name"};
 
-// Where an exported function ends in a jump, only its hidden target is on the stack: that is vasprintf's way.
+// Where an exported function ends in a jump, as fopen and vasprintf do, only its hidden target is on the stack. That
+// lies beside it, so the exported functions on either side answer for hidden code.
 bool keeps_its_memory(const stack::Module& libc, std::uint64_t address) noexcept {
   const stack::Exports exports = stack::exports_of(libc);
+  const Elf64_Sym* below = nullptr;
+  const Elf64_Sym* above = nullptr;
   for (const Elf64_Sym& symbol : exports.symbols) {
-    if (address - 1 - symbol.st_value >= symbol.st_size || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
-    const std::string_view name = exports.names + symbol.st_name;
-    return std::ranges::none_of(kHandsOut, [&](auto part) { return name.find(part) != std::string_view::npos; });
+    if (symbol.st_size == 0 || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
+    if (symbol.st_value < address && (below == nullptr || symbol.st_value > below->st_value)) below = &symbol;
+    if (symbol.st_value + symbol.st_size >= address && (above == nullptr || symbol.st_value < above->st_value)) {
+      above = &symbol;
+    }
   }
-  return false;
+  const auto keeps = [&](const Elf64_Sym* function) {
+    if (function == nullptr) return false;
+    const std::string_view name = exports.names + function->st_name;
+    return std::ranges::none_of(kHandsOut, [&](auto part) { return name.find(part) != std::string_view::npos; });
+  };
+  return keeps(below) && keeps(above);
 }
 
 bool matches(std::string_view glob, std::string_view text) noexcept {
