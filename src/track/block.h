@@ -81,7 +81,8 @@ class Block {
 
   // `truth` is the header as it was. The damage stays as the host wrote it, unless it hides the block.
   void mark_reported(record::BlockHeader truth) const noexcept {
-    if (header().underflow_depth(payload_) == 8) seal(truth.size(), truth.site(), 0);
+    if (header().identity != truth.identity || header().underflow_depth(payload_) == 8)
+      seal(truth.size(), truth.site(), 0);
     add_state(record::kReported);
   }
 

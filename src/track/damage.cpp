@@ -44,7 +44,7 @@ FixedText<255> summarise(const Damage& damage) noexcept {
 // The 16-byte step that holds the damage, after the one before it.
 void add_hex_dump(FaultReport& report, const Damage& damage) noexcept {
   const std::uintptr_t damaged = damage.block.address() + damage.offset;
-  for (std::uintptr_t row = round_down(damaged, 16) - 16; row <= damaged; row += 16) {
+  for (const std::uintptr_t row : {round_down(damaged, 16) - 16, round_down(damaged, 16)}) {
     if (!backend::owns(row) || !sys::is_readable(row)) continue;
     const std::span<const unsigned char> bytes{reinterpret_cast<const unsigned char*>(row), 16};
     FixedText<127> line;

@@ -20,14 +20,15 @@ bool is_freed(const BlockHeader& header) noexcept { return (header.state() & rec
 class HeapProbe {
  public:
   bool can_read(std::uintptr_t address) noexcept {
-    if (address / 4096 == known_page_) return true;
-    if (!backend::owns(round_down(address, 16)) || !sys::is_readable(address)) return false;
+    if (address / 4096 != known_page_)
+      is_readable_ = backend::owns(round_down(address, 16)) && sys::is_readable(address);
     known_page_ = address / 4096;
-    return true;
+    return is_readable_;
   }
 
  private:
   std::uintptr_t known_page_ = UINTPTR_MAX;
+  bool is_readable_ = false;
 };
 
 struct Found {
@@ -49,8 +50,8 @@ Below look_below(Block pointer) noexcept {
   Below below;
   HeapProbe probe;
   const std::uintptr_t top = round_down(pointer.address(), 16);
-  for (std::uintptr_t at = top; !below.nearest_live && top - at < kSearchDistance && probe.can_read(at - 16);
-       at -= 16) {
+  for (std::uintptr_t at = top; !below.nearest_live && top - at < kSearchDistance && backend::owns(at - 16); at -= 16) {
+    if (!probe.can_read(at - 16)) continue;
     const Found found{block_at(at), block_at(at).header()};
     if (!found.header.is_sealed(at)) continue;
     if (!below.nearest) below.nearest = found;
@@ -83,15 +84,20 @@ bool is_vouched_for(Block block, const BlockHeader& header) noexcept {
   return sys::is_readable(tail) && record::tail_damage(reinterpret_cast<const std::byte*>(tail), header.size()) < 0;
 }
 
+std::optional<BlockHeader> restored_from_seal(Block block) noexcept {
+  const BlockHeader seen = block.header();
+  if (seen.seal >> 56 != record::kHeadGuard) return std::nullopt;
+  for (std::uint32_t dropped = 0; dropped <= UINT16_MAX; ++dropped) {
+    const BlockHeader guess{seen.identity_by_seal(block.address(), static_cast<std::uint16_t>(dropped)), seen.seal};
+    if (is_vouched_for(block, guess)) return guess;
+  }
+  return std::nullopt;
+}
+
 // Where one word of a header is lost, the other and the tail guard tell what it was.
 std::optional<BlockHeader> restored_header(Block block) noexcept {
+  if (const auto header = restored_from_seal(block)) return header;
   const BlockHeader seen = block.header();
-  if (seen.seal >> 56 == record::kHeadGuard) {
-    for (std::uint32_t dropped = 0; dropped <= UINT16_MAX; ++dropped) {
-      const BlockHeader guess{seen.identity_by_seal(block.address(), static_cast<std::uint16_t>(dropped)), seen.seal};
-      if (is_vouched_for(block, guess)) return guess;
-    }
-  }
   const BlockHeader guess{seen.identity, BlockHeader::seal_of(block.address(), seen.identity)};
   return is_vouched_for(block, guess) ? std::optional{guess} : std::nullopt;
 }
@@ -159,7 +165,10 @@ Diagnosis diagnose_without_checksum(Block block) noexcept {
 Diagnosis diagnose(Block block) noexcept {
   if (!block.has_readable_header()) return diagnose_without_checksum(block);
   const BlockHeader header = block.header();
-  if (header.underflow_depth(block.address()) == 8 || !is_plausible(block, header)) {
+  const int depth = header.underflow_depth(block.address());
+  // A changed site spoils only the checksum's last bytes, as a short underflow does, and may name another real site.
+  if (depth == 8 || !is_plausible(block, header) ||
+      (depth != 0 && !block.has_state(record::kReported) && restored_from_seal(block))) {
     return diagnose_without_checksum(block);
   }
   if (is_freed(header)) return {double_free(block, header)};
