@@ -1,5 +1,7 @@
 #include "stack/walker.h"
 
+#include <utility>
+
 #include "base/system.h"
 #include "stack/libunwind.h"
 #include "stack/side_stack.h"
@@ -137,15 +139,19 @@ void Walker::walk(Continue go_on) noexcept {
 void Walker::walk_with_libunwind() noexcept {
   trace_.reads.spoil();
   bool reached = false;
+  bool interrupted = false;
   auto visit = [&](std::uintptr_t pc, std::uintptr_t sp) {
     if (!reached) {
       reached = sp == at_.sp;
       return true;
     }
+    pc += std::exchange(interrupted, false) ? 1 : 0;
     Module* const module = module_at(pc - 1);
     if (module == nullptr) return add_frame(nullptr, pc, 0);
     const auto key = static_cast<std::uint32_t>(pc - module->extent.start());
-    return add_frame(module, module->first_address + key, rule_for(*module, key).mark);
+    const Rule rule = rule_for(*module, key);
+    interrupted = rule.kind == Rule::Kind::signal;
+    return add_frame(module, module->first_address + key, rule.mark);
   };
   unwind_fully(&visit, [](void* argument, std::uintptr_t pc, std::uintptr_t sp) {
     return (*static_cast<decltype(visit)*>(argument))(pc, sp);
