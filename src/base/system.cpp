@@ -1,5 +1,6 @@
 #include "base/system.h"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,6 +40,12 @@ long call_if_allowed(long number, const std::array<long, 6>& words) noexcept {
 }
 
 std::size_t page_size() noexcept { return static_cast<std::size_t>(getpagesize()); }
+
+std::uint64_t limit_on(int resource) noexcept {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  call(SYS_prlimit64, 0, resource, 0, &limit);
+  return limit.rlim_cur;
+}
 
 std::byte* map_pages(std::size_t size, int protection) noexcept {
   const long start = call(SYS_mmap, 0, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

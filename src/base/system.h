@@ -42,28 +42,13 @@ inline long with_errno(long result) noexcept {
 
 std::size_t page_size() noexcept;
 
+// The soft limit, or RLIM_INFINITY.
+std::uint64_t limit_on(int resource) noexcept;
+
 // Private zeroed pages, or null.
 std::byte* map_pages(std::size_t size, int protection = PROT_READ | PROT_WRITE) noexcept;
 
 bool is_readable(std::uintptr_t address) noexcept;
-
-// Calls visit(start, size) for each run of resident pages. The range is in whole pages. Where a filter forbids
-// the question, all of them count as resident.
-template <class Visit>
-void for_each_resident_run(std::uintptr_t start, std::uintptr_t end, Visit visit) noexcept {
-  const std::size_t page = page_size();
-  unsigned char resident[512];
-  for (; start < end; start += sizeof resident * page) {
-    const std::size_t pages = (end - start) / page < sizeof resident ? (end - start) / page : sizeof resident;
-    const long result = call(SYS_mincore, start, pages * page, resident);
-    if (result == -EPERM) visit(start, pages * page);
-    if (failed(result)) continue;
-    for (std::size_t first = 0, next = 0; first < pages; first = next + 1) {
-      for (next = first; next < pages && (resident[next] & 1) != 0;) ++next;
-      if (next > first) visit(start + first * page, (next - first) * page);
-    }
-  }
-}
 
 std::int64_t monotonic_ms() noexcept;
 std::int64_t unix_ms() noexcept;

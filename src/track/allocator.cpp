@@ -23,8 +23,9 @@ SiteId site_of(ThreadState& thread, const stack::Caller& caller, SiteId recalled
   return recalled != SiteId::none ? recalled : find_block_site(thread, caller);
 }
 
-// A nested call may have interrupted jemalloc's quick functions, which the cache uses.
-bool goes_through_cache(std::size_t size) noexcept { return size <= BlockCache::kLargestSize && !is_nested(); }
+bool goes_through_cache(std::size_t size) noexcept {
+  return size <= BlockCache::kLargestSize && !backend::InJemalloc::was_interrupted();
+}
 
 // Makes a block that is not counted yet.
 [[gnu::always_inline]] inline std::optional<Block> make_block(ThreadState& thread, Request request,
@@ -44,6 +45,7 @@ bool goes_through_cache(std::size_t size) noexcept { return size <= BlockCache::
 
 void* allocate_at(ThreadState& thread, const stack::Caller& caller, Request request, SiteId recalled) noexcept {
   if (request.size > record::kMaxBlockSize || request.alignment > record::kMaxBlockSize) return out_of_memory();
+  backend::release_postponed();
   const SiteId site = site_of(thread, caller, recalled);
   const Category category = cell_for(thread, site).category;
   const std::int64_t bytes = signed_size(request.size);
@@ -54,20 +56,24 @@ void* allocate_at(ThreadState& thread, const stack::Caller& caller, Request requ
   return block ? block->payload() : out_of_memory();
 }
 
+void remember_freed(ThreadState& thread, Block block, record::BlockHeader header) noexcept {
+  thread.freed[thread.large_frees++ % thread.freed.size()] = {block.address(), header};
+}
+
 // Gives up the memory of a block that is counted as freed.
 void dispose(ThreadState& thread, const stack::Caller* caller, Block block) noexcept {
   if (block.has_state(record::kWatched)) forget_library(block.payload());
   const bool was_damaged = block.has_state(record::kReported);
   block.add_state(record::kFreed);
   if (block.size() > BlockCache::kLargestSize || block.has_state(record::kAligned)) {
-    thread.freed[thread.large_frees++ % thread.freed.size()] = {block.address(), block.header()};
+    remember_freed(thread, block, block.header());
   }
   // The write that damaged it may go on, and what lies before its header cannot be trusted.
   if (was_damaged) return;
   if (caller != nullptr && hold_in_quarantine(thread, *caller, block)) return;
   const std::size_t room = block.room();
-  goes_through_cache(room) ? thread.cache.put(block.memory(), room)
-                           : backend::release(block.memory(), record::footprint(room));
+  goes_through_cache(room) && block.is_jemallocs() ? thread.cache.put(block.memory(), room)
+                                                   : backend::release(block.memory(), record::footprint(room));
 }
 
 void release_sound(ThreadState& thread, const stack::Caller* caller, Block block) noexcept {
@@ -80,15 +86,22 @@ void release_sound(ThreadState& thread, const stack::Caller* caller, Block block
   dispose(thread, caller, block);
 }
 
-bool resize_in_place(Block block, std::size_t size, SiteId site) noexcept {
+std::optional<Block> resize_without_copy(ThreadState& thread, Block block, std::size_t size, SiteId site) noexcept {
+  const record::BlockHeader old = block.header();
   // Under a quarantine every realloc moves, so that a write through the old pointer is caught.
-  if (block.header().state() != 0 || has_quarantine()) return false;
-  const bool is_small = std::max(size, block.size()) <= BlockCache::kLargestSize;
-  if (is_small && !BlockCache::are_alike(size, block.size())) return false;
+  if (old.state() != 0 || has_quarantine()) return std::nullopt;
+  const bool is_small = std::max(size, old.size()) <= BlockCache::kLargestSize;
+  if (is_small && !(BlockCache::are_alike(size, old.size()) && block.is_jemallocs())) return std::nullopt;
   block.add_state(record::kChanging);
-  const bool resized =
-      is_small || backend::resize_in_place(block.memory(), block.memory_size(), record::footprint(size));
-  block.stamp(resized ? size : block.size(), resized ? site : block.header().site(), 0);
+  void* const memory =
+      is_small ? block.memory() : backend::resize(block.memory(), block.memory_size(), record::footprint(size));
+  if (memory == nullptr) {
+    block.stamp(old.size(), old.site(), 0);
+    return std::nullopt;
+  }
+  const Block resized = Block::place(memory, 0);
+  resized.stamp(size, site, 0);
+  if (resized.payload() != block.payload()) remember_freed(thread, block, old);
   return resized;
 }
 
@@ -102,7 +115,8 @@ void* resize(ThreadState& thread, const stack::Caller& caller, Block block, std:
   const std::int64_t claimed = from == to ? growth : signed_size(size);
   if (!ask(thread, caller, {to, claimed, growth})) return out_of_memory();
 
-  const std::optional<Block> resized = resize_in_place(block, size, site) ? block : make_block(thread, {size}, site);
+  const std::optional<Block> uncopied = resize_without_copy(thread, block, size, site);
+  const std::optional<Block> resized = uncopied ? uncopied : make_block(thread, {size}, site);
   if (!resized) {
     charge(thread, to, 0);
     return out_of_memory();
@@ -114,7 +128,7 @@ void* resize(ThreadState& thread, const stack::Caller& caller, Block block, std:
   charge(thread, to, claimed);
   // The total was charged only the growth, so what left the old category is no room for its window to use again.
   if (from != to) settle_thread(thread);
-  if (resized->payload() != block.payload()) {
+  if (!uncopied) {
     std::memcpy(resized->payload(), block.payload(), std::min(size, old.size()));
     dispose(thread, &caller, block);
   }

@@ -48,9 +48,7 @@ bool set_aside(std::size_t size) noexcept {
 
 // Under a limit on address space, the record takes a small share of it.
 std::size_t share_of_address_space(std::size_t wanted) noexcept {
-  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  sys::call(SYS_prlimit64, 0, RLIMIT_AS, 0, &limit);
-  return round_up(std::min<std::uint64_t>(wanted, std::max<std::uint64_t>(limit.rlim_cur / 32, 1 << 20)),
+  return round_up(std::min<std::uint64_t>(wanted, std::max<std::uint64_t>(sys::limit_on(RLIMIT_AS) / 32, 1 << 20)),
                   sys::page_size());
 }
 

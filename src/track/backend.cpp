@@ -1,9 +1,13 @@
 #include "track/backend.h"
 
 #include <jemalloc/jemalloc.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <utility>
 
 #include "base/system.h"
-#include "track/gate.h"
+#include "record/block.h"
 
 extern "C" {
 void* je_mallocx(std::size_t size, int flags) noexcept;
@@ -18,43 +22,104 @@ const char* je_malloc_conf = "dirty_decay_ms:1000,muzzy_decay_ms:0";
 namespace nmt::track::backend {
 namespace {
 
-constexpr std::size_t kSizeWorthProbing = std::size_t{256} << 20;
+// glibc maps a block by itself always from the first size up, and at the earliest from the second.
+constexpr std::size_t kAlwaysLone = std::size_t{32} << 20;
+constexpr std::size_t kLoneUnderLimit = std::size_t{128} << 10;
 
-// The interrupted call may be in the middle of changing this thread's cache.
-int cache_flags() noexcept { return is_nested() ? MALLOCX_TCACHE_NONE : 0; }
+std::uint64_t g_address_limit = RLIM_INFINITY;
 
-// jemalloc reserves without being charged, so on its own it would grant a terabyte where glibc is refused.
-bool system_would_grant(std::size_t size) noexcept {
-  if (size < kSizeWorthProbing) return true;
-  const long probe = sys::call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (!sys::failed(probe)) return sys::call(SYS_munmap, probe, size) == 0;
-  // If a plain reservation fails too, address space is what is short, and jemalloc may hold enough of it already.
-  std::byte* const reservation = sys::map_pages(size, PROT_NONE);
-  return reservation == nullptr || sys::call(SYS_munmap, reservation, size) != 0;
+// Lies in freed memory, after the header that tells of a double free.
+struct Postponed {
+  record::BlockHeader kept;
+  Postponed* next;
+  std::size_t size;
+};
+static_assert(sizeof(Postponed) == record::footprint(0));
+Postponed* g_postponed = nullptr;
+
+// jemalloc would grant a terabyte where glibc is refused, need room for two copies to grow a block, and keep address
+// space that the host wants for something else.
+bool is_better_lone(std::size_t size) noexcept {
+  return size >= kAlwaysLone ||
+         (size >= kLoneUnderLimit && shared::load(g_jemalloc_bytes) + size > shared::load(g_address_limit) / 8);
+}
+
+bool is_lone(const void* memory) noexcept { return !is_jemallocs(reinterpret_cast<std::uintptr_t>(memory)); }
+
+// jemalloc aborts if it gets no memory as it starts.
+bool has_room_to_start() noexcept {
+  constexpr std::size_t kEnough = std::size_t{14} << 20;
+  if (g_address_limit == RLIM_INFINITY) return true;
+  std::byte* const room = sys::map_pages(kEnough);
+  return room != nullptr && sys::call(SYS_munmap, room, kEnough) == 0;
+}
+
+void postpone_release(void* memory, std::size_t size) noexcept {
+  auto* const postponed = static_cast<Postponed*>(memory);
+  postponed->size = size;
+  postponed->next = shared::load(g_postponed);
+  while (!shared::replace(g_postponed, postponed->next, postponed)) {
+  }
 }
 
 }  // namespace
 
-// This saves a page on every large block. Version 5.3.0 has the option, but cannot parse it.
-void start() noexcept { je_opt_cache_oblivious = false; }
-
-void* allocate(std::size_t size, bool zeroed) noexcept {
-  return system_would_grant(size) ? je_mallocx(size, cache_flags() | (zeroed ? MALLOCX_ZERO : 0)) : nullptr;
+bool start() noexcept {
+  // This saves a page on every large block. Version 5.3.0 has the option, but cannot parse it.
+  je_opt_cache_oblivious = false;
+  read_limits();
+  if (!has_room_to_start()) return false;
+  // jemalloc opens files as it starts, which later on might be forbidden, or act on a pending cancellation.
+  void* const first_block = allocate(1, false);
+  if (first_block != nullptr) release(first_block, 1);
+  return first_block != nullptr;
 }
 
-void release(void* memory, std::size_t size) noexcept { je_sdallocx(memory, size, cache_flags()); }
+void read_limits() noexcept {
+  shared::store(g_address_limit, std::min(sys::limit_on(RLIMIT_AS), sys::limit_on(RLIMIT_DATA)));
+}
 
-bool resize_in_place(void* memory, std::size_t old_size, std::size_t new_size) noexcept {
+void* allocate(std::size_t size, bool zeroed) noexcept {
+  if (InJemalloc::was_interrupted()) return lone_blocks::allocate(size);
+  if (is_better_lone(size)) {
+    void* const memory = lone_blocks::allocate(size);
+    // Under a limit, jemalloc may hold the address space that is missing.
+    const bool is_limited = shared::load(g_address_limit) != RLIM_INFINITY;
+    if (memory != nullptr || !is_limited || size > shared::load(g_jemalloc_bytes)) return memory;
+  }
+  const InJemalloc inside;
+  return je_mallocx(size, zeroed ? MALLOCX_ZERO : 0);
+}
+
+void release(void* memory, std::size_t size) noexcept {
+  if (is_lone(memory)) return lone_blocks::release(memory);
+  InJemalloc::was_interrupted() ? postpone_release(memory, size) : release_small(memory, size);
+}
+
+void* resize(void* memory, std::size_t old_size, std::size_t new_size) noexcept {
   constexpr std::size_t kSmallestExtent = 16 << 10;
-  if (old_size == new_size) return true;
+  if (old_size == new_size) return memory;
+  if (is_lone(memory)) return new_size >= kLoneUnderLimit ? lone_blocks::resize(memory, new_size) : nullptr;
+  if (InJemalloc::was_interrupted()) return nullptr;
+  const InJemalloc inside;
   const std::size_t wanted = je_nallocx(new_size, 0);
-  if (wanted == je_nallocx(old_size, 0)) return true;
-  if (old_size < kSmallestExtent || new_size < kSmallestExtent) return false;
-  return (new_size < old_size || system_would_grant(new_size - old_size)) &&
-         je_xallocx(memory, new_size, 0, 0) == wanted;
+  if (wanted == je_nallocx(old_size, 0)) return memory;
+  if (old_size < kSmallestExtent || new_size < kSmallestExtent) return nullptr;
+  if (new_size > old_size && is_better_lone(new_size)) return nullptr;
+  return je_xallocx(memory, new_size, 0, 0) == wanted ? memory : nullptr;
+}
+
+void release_postponed() noexcept {
+  if (shared::load(g_postponed) == nullptr || InJemalloc::was_interrupted()) return;
+  for (Postponed* next = shared::exchange(g_postponed, nullptr); next != nullptr;) {
+    Postponed* const postponed = std::exchange(next, next->next);
+    release_small(postponed, postponed->size);
+  }
 }
 
 void trim() noexcept {
+  if (InJemalloc::was_interrupted()) return;
+  const InJemalloc inside;
   je_mallctl("thread.tcache.flush", nullptr, nullptr, nullptr, 0);
   static_assert(MALLCTL_ARENAS_ALL == 4096);
   je_mallctl("arena.4096.purge", nullptr, nullptr, nullptr, 0);

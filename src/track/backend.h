@@ -1,4 +1,4 @@
-// Raw memory, from our private copy of jemalloc.
+// Raw memory, from our private copy of jemalloc or, where that would harm the host, as a lone block.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 
 #include "base/processor.h"
 #include "base/shared.h"
+#include "track/lone_blocks.h"
 
 extern "C" {
 void* je_malloc(std::size_t size) noexcept;
@@ -20,23 +21,63 @@ inline constexpr int kGranuleBits = 21;
 extern std::array<std::uint64_t, std::size_t{1} << (processor::kAddressBits - kGranuleBits - 6)> g_granules;
 
 // Also false for an address that is not a multiple of 16. Such memory is always readable.
-[[gnu::always_inline]] inline bool owns(std::uintptr_t address) noexcept {
+[[gnu::always_inline]] inline bool is_jemallocs(std::uintptr_t address) noexcept {
   if ((address & ~((std::uintptr_t{1} << processor::kAddressBits) - 16)) != 0) return false;
   const std::uintptr_t granule = address >> kGranuleBits;
   return (shared::load(g_granules[granule / 64], __ATOMIC_RELAXED) >> granule % 64 & 1) != 0;
 }
 
-void start() noexcept;
+// Likewise, and lone blocks too.
+inline bool owns(std::uintptr_t address) noexcept {
+  return is_jemallocs(address) || (address % 16 == 0 && lone_blocks::contain(address));
+}
 
-// For a thread that is not nested.
-inline void* allocate_small(std::size_t size) noexcept { return je_malloc(size); }
-inline void release_small(void* memory, std::size_t size) noexcept { je_sdallocx(memory, size, 0); }
+// The address space that jemalloc has. It never gives any back.
+inline constinit std::size_t g_jemalloc_bytes = 0;
+
+// False if there is too little address space.
+bool start() noexcept;
+
+// Call when the host's limit on address space or on data may have changed.
+void read_limits() noexcept;
+
+// Marks the thread while it is in jemalloc, where it may hold a lock that a signal handler must not wait for.
+class InJemalloc {
+ public:
+  InJemalloc() noexcept { mark(true); }
+  ~InJemalloc() { mark(false); }
+  InJemalloc(const InJemalloc&) = delete;
+  InJemalloc& operator=(const InJemalloc&) = delete;
+
+  static bool was_interrupted() noexcept { return t_inside; }
+
+ private:
+  static void mark(bool inside) noexcept {
+    shared::keep_order();
+    t_inside = inside;
+    shared::keep_order();
+  }
+  static inline constinit thread_local bool t_inside = false;
+};
+
+// These two are not for a thread that was interrupted in jemalloc.
+inline void* allocate_small(std::size_t size) noexcept {
+  const InJemalloc inside;
+  return je_malloc(size);
+}
+inline void release_small(void* memory, std::size_t size) noexcept {
+  const InJemalloc inside;
+  je_sdallocx(memory, size, 0);
+}
 
 void* allocate(std::size_t size, bool zeroed) noexcept;
 void release(void* memory, std::size_t size) noexcept;
 
-// False if the memory would have to move.
-bool resize_in_place(void* memory, std::size_t old_size, std::size_t new_size) noexcept;
+// Where the memory is now, or null if it would have to be copied.
+void* resize(void* memory, std::size_t old_size, std::size_t new_size) noexcept;
+
+// Completes the releases that signal handlers had to leave.
+void release_postponed() noexcept;
 
 // Gives free pages back to the system.
 void trim() noexcept;

@@ -51,14 +51,14 @@ class Block {
   std::size_t memory_size() const noexcept { return record::footprint(room()); }
   bool has_damaged_placement() const noexcept { return has_state(record::kAligned) && !placement().is_intact(); }
 
-  [[gnu::always_inline]] bool has_readable_header() const noexcept {
-    return backend::owns(payload_ - sizeof(record::BlockHeader));
+  bool has_readable_header() const noexcept { return backend::owns(payload_ - sizeof(record::BlockHeader)); }
+  [[gnu::always_inline]] bool is_jemallocs() const noexcept {
+    return backend::is_jemallocs(payload_ - sizeof(record::BlockHeader));
   }
 
-  // Ours, live, in no special state, and with both guards intact.
+  // In jemalloc's memory, live, in no special state, and with both guards intact.
   [[gnu::always_inline]] bool is_plainly_sound() const noexcept {
-    if (!has_readable_header() || header().seal != record::BlockHeader::seal_of(payload_, header().identity))
-      return false;
+    if (!is_jemallocs() || header().seal != record::BlockHeader::seal_of(payload_, header().identity)) return false;
     const Step damage = (last_step(size()) ^ kGuardStep) & guard_mask(size());
     return (damage[0] | damage[1]) == 0;
   }

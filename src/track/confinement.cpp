@@ -5,6 +5,7 @@
 #include "stack/exports.h"
 #include "stack/side_stack.h"
 #include "stack/symbols.h"
+#include "track/backend.h"
 #include "track/gate.h"
 #include "track/lifecycle.h"
 
@@ -55,9 +56,10 @@ seccomp::Filter* before_seccomp(long mode, const sock_fprog* program) noexcept {
 }
 
 void after_setting_limit(int resource) noexcept {
-  if (resource != RLIMIT_AS || is_vfork_child()) return;
+  if ((resource != RLIMIT_AS && resource != RLIMIT_DATA) || is_vfork_child()) return;
   const Visit visit;
   arena::fit_address_limit();
+  backend::read_limits();
 }
 
 }  // namespace nmt::track

@@ -1,5 +1,6 @@
 #include "track/debugging.h"
 
+#include "base/residence.h"
 #include "track/damage.h"
 #include "track/gate.h"
 
@@ -45,7 +46,7 @@ std::optional<Damage> next_damage(ThreadState& thread, Cursor& cursor) noexcept 
     if (span.use != record::Span::Use::blocks || damage || &span < cursor.span) return;
     if (&span != cursor.span) cursor = {&span, span.start};
     const std::uintptr_t from = std::min(round_down(cursor.next, sys::page_size()), span.end);
-    sys::for_each_resident_run(from, span.end, [&](std::uintptr_t start, std::size_t size) {
+    for_each_resident_run(from, span.end, [&](std::uintptr_t start, std::size_t size) {
       if (!damage) damage = find_damage(cursor.next = std::max(cursor.next, start), start + size);
     });
   });

@@ -146,13 +146,13 @@ Diagnosis diagnose_without_checksum(Block block) noexcept {
   const bool is_in_freed_block = below.nearest && below.nearest->covers(block);
   const Damage invalid =
       is_in_freed_block ? interior_free(block, *below.nearest) : Damage{FaultKind::invalid_free, block};
-  if (!block.has_readable_header()) return {invalid};
+  const BlockHeader* const freed = recently_freed(block);
+  if (!block.has_readable_header()) return {freed != nullptr ? double_free(block, *freed) : invalid};
 
   if (const auto header = restored_header(block)) {
     if (is_freed(*header)) return {double_free(block, *header)};
     return {blame_for_header(block, *header, below), header};
   }
-  const BlockHeader* const freed = recently_freed(block);
   const bool is_purged = freed != nullptr && block.header().identity == 0 && block.header().seal == 0;
   if (const auto size = is_in_freed_block || is_purged ? std::nullopt : distance_to_guard(block)) {
     return {blame_for_header(block, {BlockHeader::identity_of(*size, record::SiteId::none)}, below)};

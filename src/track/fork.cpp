@@ -56,6 +56,7 @@ void adopt(Snapshot& snapshot, bool was_paused) noexcept {
   tables::reset_lock_after_fork();
   stack::reset_side_stack_after_fork();
   regions::g_lock = {};
+  lone_blocks::reset_lock_after_fork();
   reset_quarantine_after_fork();
   stack::on_side_stack([&] { take_own_record(snapshot); });
   if (!was_paused) finish_abandoned_moves();

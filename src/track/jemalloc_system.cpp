@@ -21,8 +21,8 @@ void (*g_thread_destructor)(void*) = nullptr;
 constinit thread_local void* t_thread_data = nullptr;
 
 // Whole granules, so that no other mapping shares one with ours.
-std::uintptr_t map_granules(std::size_t size, int protection) noexcept {
-  const auto mapped = reinterpret_cast<std::uintptr_t>(sys::map_pages(size + kGranule, protection));
+std::uintptr_t map_granules(std::size_t size) noexcept {
+  const auto mapped = reinterpret_cast<std::uintptr_t>(sys::map_pages(size + kGranule));
   if (mapped == 0) return 0;
   const std::uintptr_t start = round_down(mapped + kGranule, kGranule);
   sys::call(SYS_munmap, mapped, start - mapped);
@@ -33,6 +33,7 @@ std::uintptr_t map_granules(std::size_t size, int protection) noexcept {
 }  // namespace
 
 void end_thread() noexcept {
+  const InJemalloc inside;
   for (int round = 0; round < 4 && t_thread_data != nullptr; ++round) {
     g_thread_destructor(std::exchange(t_thread_data, nullptr));
   }
@@ -47,13 +48,13 @@ extern "C" {
 
 // Memory stays readable and writable whatever jemalloc asks, since a wrong free may look at any of it.
 void* nmt_je_mmap(void* hint, std::size_t size, int /*protection*/, int flags, int /*file*/, off_t /*offset*/) {
-  constexpr int kOpen = PROT_READ | PROT_WRITE;
   if ((flags & MAP_FIXED) != 0) {
     return sys::call(SYS_madvise, hint, size, MADV_DONTNEED) == 0 ? hint : MAP_FAILED;
   }
   size = round_up(size, kGranule);
-  const std::uintptr_t start = map_granules(size, kOpen);
+  const std::uintptr_t start = map_granules(size);
   if (start == 0) return MAP_FAILED;
+  shared::add(g_jemalloc_bytes, size);
   add_span(record::Span::Use::blocks, start, size);
   for (std::uintptr_t granule = start / kGranule; granule < (start + size) / kGranule; ++granule) {
     __atomic_fetch_or(&g_granules[granule / 64], std::uint64_t{1} << granule % 64, __ATOMIC_RELAXED);

@@ -115,11 +115,7 @@ bool start_parts(std::string_view options) noexcept {
   describe_process();
   start_categories();
   apply_settings();
-  backend::start();
-  // jemalloc opens files as it starts, which later on might be forbidden, or act on a pending cancellation.
-  void* const first_block = backend::allocate(1, false);
-  if (first_block == nullptr) return false;
-  backend::release(first_block, 1);
+  if (!backend::start()) return false;
   start_sites();
   start_origins();
   name_record();

@@ -103,9 +103,7 @@ const char* claim_listed_name(const record::Process& self) noexcept {
 }
 
 std::size_t allowed_capacity(std::size_t wanted) noexcept {
-  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  sys::call(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
-  return round_down(std::min<std::uint64_t>(wanted, limit.rlim_cur), sys::page_size());
+  return round_down(std::min<std::uint64_t>(wanted, sys::limit_on(RLIMIT_FSIZE)), sys::page_size());
 }
 
 // The file gets its name only when it is whole and held, so nobody ever sees half a record.

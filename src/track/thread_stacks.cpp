@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/seccomp.h"
+#include "base/residence.h"
 #include "base/sizes.h"
 #include "base/tables.h"
 #include "track/accounts.h"
@@ -48,9 +48,9 @@ Region* region_of(pthread_t handle) noexcept {
 }
 
 void measure(ThreadState& thread, Region& stack) noexcept {
-  if (!seccomp::allows(SYS_mincore)) return;
   std::uint64_t resident = 0;
-  sys::for_each_resident_run(stack.start, stack.end, [&](std::uintptr_t, std::size_t size) { resident += size; });
+  if (!for_each_resident_run(stack.start, stack.end, [&](std::uintptr_t, std::size_t size) { resident += size; }))
+    return;
   // A stack's growth cannot be refused. Where a ceiling has no room for it, it is counted once there is.
   const auto growth = static_cast<std::int64_t>(resident - stack.committed);
   if (growth <= 0 || ask_if_room(thread, {Category::thread, growth, growth}))
@@ -113,6 +113,17 @@ void read_attributes(const pthread_attr_t* given, Birth& birth) noexcept {
   if (birth.own_stack_end == 0) birth.size = round_up(birth.size, sys::page_size());
 }
 
+// Our thread-local data comes out of every stack, and our malloc goes deeper than glibc's. A small stack feels that.
+const pthread_attr_t* with_room_for_us(const pthread_attr_t* given, pthread_attr_t& enlarged, Birth& birth) noexcept {
+  constexpr std::size_t kSmallStack = 32 << 10;
+  constexpr std::size_t kOurShare = 8 << 10;
+  if (given == nullptr || birth.own_stack_end != 0 || birth.size > kSmallStack) return given;
+  enlarged = *given;
+  birth.size += kOurShare;
+  pthread_attr_setstacksize(&enlarged, birth.size);
+  return &enlarged;
+}
+
 bool reserve_stack(const stack::Caller& caller, Birth& birth) noexcept {
   const Visit visit;
   ThreadState& thread = visit.thread();
@@ -144,6 +155,8 @@ int create_thread(stack::Caller caller, CreateThread create, pthread_t* handle, 
                   void* (*routine)(void*), void* argument) noexcept {
   Birth planned{routine, argument};
   read_attributes(attributes, planned);
+  pthread_attr_t enlarged;
+  attributes = with_room_for_us(attributes, enlarged, planned);
   if (!reserve_stack(caller, planned)) return EAGAIN;
   Birth* const birth = tables::allocate_array<Birth>(1);
   if (birth != nullptr) *birth = planned;
