@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "analysis/call_tree.h"
 #include "render/death_text.h"
@@ -90,6 +91,13 @@ std::string headline(const analysis::Profile& profile, const analysis::Diagnosis
 std::vector<std::string> diagnosis_notes(const analysis::Profile& profile, const analysis::Diagnosis& diagnosis) {
   std::vector<std::string> notes;
   if (diagnosis.death && !diagnosis.death->evidence.empty()) notes.push_back(printable(diagnosis.death->evidence));
+  const auto damage =
+      std::find_if(profile.faults.rbegin(), profile.faults.rend(), std::mem_fn(&analysis::Fault::is_damage));
+  if (damage != profile.faults.rend()) {
+    notes.push_back(fmt::format("Its last fault report was {}: {}.",
+                                record::kFaultNames[static_cast<std::size_t>(damage->kind)],
+                                printable(damage->summary)));
+  }
   for (const analysis::Deadline& deadline : diagnosis.deadlines) notes.push_back(deadline_text(deadline));
   if (profile.total.refusals > 0) {
     notes.push_back(fmt::format("Ceilings have refused {}.",

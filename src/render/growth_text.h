@@ -15,7 +15,7 @@ std::string rate_text(double bytes_per_second);
 // "It holds 70 MiB: app 69 MiB, thread 1 MiB. The peak was 72 MiB."
 std::string holdings_text(const analysis::Profile& profile);
 
-// The answer, and what else is worth a sentence: the evidence for a death, and the time left.
+// The answer, and what else is worth a sentence: the evidence for a death, damage, and the time left.
 std::string headline(const analysis::Profile& profile, const analysis::Diagnosis& diagnosis);
 std::vector<std::string> diagnosis_notes(const analysis::Profile& profile, const analysis::Diagnosis& diagnosis);
 Style verdict_style(const analysis::Diagnosis& diagnosis);

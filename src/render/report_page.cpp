@@ -7,6 +7,7 @@
 
 #include "render/flame_tree.h"
 #include "render/growth_text.h"
+#include "render/jvm_report.h"
 #include "render/page.h"
 #include "render/process_text.h"
 #include "render/stack_text.h"
@@ -80,6 +81,12 @@ Json to_the_end_json(const analysis::TimeAxis& axis, const analysis::PerPoint& v
   return json;
 }
 
+Json usage_cells_json(const analysis::Usage& usage) {
+  const auto limit = static_cast<std::int64_t>(usage.ceiling.bytes);
+  return Json::array({bytes_text(usage.bytes()), bytes_text(usage.peak_bytes), count_text(usage.malloc_count),
+                      bytes_text(usage.committed_bytes), usage.ceiling.is_set() ? bytes_text(limit) : "none"});
+}
+
 Json category_rows_json(const Profile& profile, const analysis::TimeAxis& axis) {
   Json rows = Json::array();
   for (std::size_t index = 0; index < profile.categories.size(); ++index) {
@@ -87,14 +94,11 @@ Json category_rows_json(const Profile& profile, const analysis::TimeAxis& axis) 
     if (usage.peak_bytes == 0 && usage.allocations == 0 && !usage.ceiling.is_set()) continue;
     const analysis::Curve curve = axis.curve_of(history, usage.bytes());
     const bool is_charted = index != record::index_of(record::Category::tracker);
-    const auto limit = static_cast<std::int64_t>(usage.ceiling.bytes);
     rows.push_back(
         {{"name", name},
          {"colour", index},
          {"history", is_charted ? to_the_end_json(axis, curve.bytes, curve.bytes[axis.last()]) : Json::array()},
-         {"cells",
-          Json::array({bytes_text(usage.bytes()), bytes_text(usage.peak_bytes), count_text(usage.malloc_count),
-                       bytes_text(usage.committed_bytes), usage.ceiling.is_set() ? bytes_text(limit) : "none"})}});
+         {"cells", usage_cells_json(usage)}});
   }
   return rows;
 }
@@ -135,6 +139,7 @@ std::string report_page(const Profile& profile, const analysis::Measure& shown) 
   const analysis::Process& process = profile.process;
   const std::string title = fmt::format("Native memory of {} (pid {})", process.program(), process.pid);
   const Json rss = rss_rows_json(profile);
+  const std::optional<analysis::JvmBudget> jvm = analysis::jvm_budget(profile);
   Json data{{"text",
              {{"title", title},
               {"command", process.command()},
@@ -149,6 +154,8 @@ std::string report_page(const Profile& profile, const analysis::Measure& shown) 
             {"times", to_the_end_json(growth.axis, growth.axis.at, growth.axis.end)},
             {"columns", {"category", "held", "peak", "blocks", "mapped", "ceiling"}},
             {"categories", category_rows_json(profile, growth.axis)},
+            {"total", usage_cells_json(profile.total)},
+            {"jvm", jvm ? jvm_json(*jvm) : Json()},
             {"suspects", suspect_rows_json(profile, growth)},
             {"cleared", cleared_rows_json(profile, growth)},
             {"rss", rss}};

@@ -28,6 +28,8 @@ TEST_CASE("the report shows the suspects, and its flame graph zooms and searches
     const share = (name) => box(name) ? box(name).offsetWidth / byId("flame").offsetWidth : 0;
     const seen = {verdict: byId("verdict").innerText, suspects: byId("suspects").innerText,
                   areas: document.querySelectorAll("#history polygon").length, at_first: share("parse_header")};
+    seen.marked = ["parse_header", "load_routes"].map((name) => box(name).classList.contains("grows"));
+    seen.categories = byId("categories").innerText;
     box("serve").click();
     seen.zoomed = [share("parse_header"), share("load_routes")];
     dispatchEvent(new KeyboardEvent("keydown", {key: "Escape"}));
@@ -42,12 +44,21 @@ TEST_CASE("the report shows the suspects, and its flame graph zooms and searches
   CHECK_THAT(seen["verdict"], Catch::Contains("1 suspect is growing: +48.8 KiB/s"));
   CHECK_THAT(seen["suspects"], Catch::Contains("parse_header") && !Catch::Contains("load_routes"));
   CHECK(seen["areas"] == 1);
+  CHECK(seen["marked"] == Json{true, false});
+  CHECK_THAT(seen["categories"], Catch::Contains("total\t3.8 MiB"));
   CHECK(seen["at_first"].get<double>() == Approx(0.25).margin(0.01));
   CHECK(seen["zoomed"] == Json{1, 0});
   CHECK(seen["unzoomed"] == seen["at_first"]);
   CHECK(seen["matches"] == Json{"load_routes"});
   CHECK(seen["matched"] == "Matched: 2.9 MiB, 75.0%");
   CHECK(seen["by_allocations"].get<double>() == Approx(0.1).margin(0.01));
+}
+
+TEST_CASE("a JVM's report sets its categories beside their flags", "[page]") {
+  analysis::Profile profile = leaking_profile("Sessions.open");
+  profile.facts = {{"jvm.version", "17"}, {"jvm.collector", "G1"}, {"jvm.MaxHeapSize", "268435456"}};
+  CHECK_THAT(ask_report(profile, R"(return byId("jvm-section").innerText;)"),
+             Catch::Contains("Java 17, G1 collector") && Catch::Contains("256 MiB"));
 }
 
 TEST_CASE("text from the host stays text in the report", "[page]") {

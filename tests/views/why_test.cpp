@@ -100,6 +100,13 @@ TEST_CASE("a death is told even where history is too short", "[why]") {
   CHECK(Json::parse(run_nmt({"why", directory / "record", "--json"}).out)["death"]["cause"] == "unknown");
 }
 
+TEST_CASE("an abort for heap damage is told with the damage", "[why]") {
+  const TempDir directory;
+  run(nmt_run({"-o", directory / "record"}, {program("cases/corrupt"), "overflow"}));
+  CHECK_THAT(run_nmt({"why", directory / "record"}).out,
+             Catch::Contains("SIGABRT") && Catch::Contains("last fault report was overflow"));
+}
+
 TEST_CASE("at summary level, growth is found without stacks", "[why]") {
   const Json answer = ask({"why", subjects().summary_server});
   REQUIRE_FALSE(answer["suspects"].empty());

@@ -21,6 +21,7 @@ class FlameGraph {
     this.tree = tree;
     this.area = byId("flame");
     this.measure = tree.measures[0];
+    this.growth = tree.measures.find(({ unit }) => unit === "B/h")?.weights ?? [];
     this.zoomed = 0;
     this.matches = tree.names.map(() => false);
     /** @type {number[][]} */
@@ -111,6 +112,7 @@ class FlameGraph {
    */
   box(node, depth, left, width) {
     const box = html("div", { "data-node": node, class: this.matches[this.tree.name[node]] ? "match" : "" });
+    box.classList.toggle("grows", this.growth[node] > 0);
     const tint = `rgba(255,255,255,${0.18 + ((this.tree.name[node] * 7) % 5) * 0.07})`;
     box.style.cssText =
       `top:${depth * FlameGraph.ROW}px;left:${100 * left}%;width:${100 * width}%;` +

@@ -3,6 +3,15 @@
 /**
  * @typedef {{figure: string, where: string, detail: string, plot: number[], frames: string[][]}} Holder
  * @typedef {{bytes: number, parts: {name: string, bytes: number}[], note: string}} Rss
+ * @typedef {{bytes: number, flag: string | null, bound_bytes: number | null}} Bound
+ * @typedef {object} Jvm
+ * @property {number} version
+ * @property {string} collector
+ * @property {Record<string, Bound>} bounds
+ * @property {number} bytes
+ * @property {number} bound_bytes
+ * @property {number | null} container_limit_bytes
+ * @property {string[]} warnings
  * @typedef {object} Report
  * @property {{title: string, command: string, facts: string, footer: string}} text
  * @property {{tone: string, headline: string, notes: string[]}} verdict
@@ -10,6 +19,8 @@
  * @property {number[]} times
  * @property {string[]} columns
  * @property {Category[]} categories
+ * @property {string[]} total
+ * @property {Jvm | null} jvm
  * @property {Holder[]} suspects
  * @property {Holder[]} cleared
  * @property {Rss} rss
@@ -57,6 +68,22 @@ function showRss({ bytes, parts, note }, colours) {
   byId("rss").append(html("p", { class: "faint" }, [note]));
 }
 
+/** @param {Jvm} jvm */
+function jvmBudget({ version, collector, bounds, bytes, bound_bytes, container_limit_bytes, warnings }) {
+  const boundText = (/** @type {number | null} */ bound) => (bound === null ? "none" : bytesText(bound));
+  const rows = Object.entries(bounds).map(([name, part]) => [
+    name,
+    part.flag ?? "",
+    bytesText(part.bytes),
+    boundText(part.bound_bytes),
+  ]);
+  rows.push(["sum", "", bytesText(bytes), bytesText(bound_bytes)], ["container", "", "", boundText(container_limit_bytes)]);
+  return [
+    table([`Java ${version}, ${collector} collector`, "flag", "held", "bound"], rows),
+    ...warnings.map((warning) => html("p", { class: "warning" }, [`Warning: ${warning}`])),
+  ];
+}
+
 /** @param {Report} report */
 function showReport(report) {
   for (const [id, text] of Object.entries(report.text)) byId(id).textContent = text;
@@ -70,9 +97,13 @@ function showReport(report) {
   fillSection("blind", report.blind_spots.map(paragraph));
 
   const colours = new Map(report.categories.map(({ name, colour }) => [name, colour]));
-  drawHistory(byId("history"), report.times, report.categories.filter(({ history }) => history.length > 0));
-  const rows = report.categories.map(({ name, colour, cells }) => [swatch(seriesColour(colour), name), ...cells]);
-  byId("categories").append(table(report.columns, rows));
+  const charted = report.categories.filter(({ history }) => history.length > 0);
+  const apart = report.categories.filter((category) => !charted.includes(category));
+  drawHistory(byId("history"), report.times, charted);
+  const row = (/** @type {Category} */ { name, colour, cells }) => [swatch(seriesColour(colour), name), ...cells];
+  const total = ["total", ...report.total].map((cell) => html("b", {}, [cell]));
+  byId("categories").append(table(report.columns, [...charted.map(row), total, ...apart.map(row)]));
+  fillSection("jvm", report.jvm === null ? [] : jvmBudget(report.jvm));
   showRss(report.rss, colours);
 
   new FlameGraph(report.tree, colours);
