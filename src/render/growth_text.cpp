@@ -148,7 +148,7 @@ std::string callers_text(const analysis::Suspect& suspect) {
 
 std::string cleared_text(const analysis::TimeAxis& axis, const analysis::Cleared& cleared) {
   switch (cleared.trend.shape) {
-    case analysis::Shape::growing: return "takes over from others";
+    case analysis::Shape::growing: return "little net growth";
     case analysis::Shape::rises_and_falls: return "rises and falls";
     case analysis::Shape::shrinking: return "has shrunk";
     case analysis::Shape::levelled_off:

@@ -72,6 +72,26 @@ TEST_CASE("a cache and a sawtooth with the same origin neither hide a leak nor c
   CHECK(report.cleared[1].trend.shape == analysis::Shape::rises_and_falls);
 }
 
+TEST_CASE("what a JVM allocates for itself is a suspect only once it is large", "[suspects]") {
+  analysis::Profile profile = simulate_life(30, {leaking(100), leaking(1e6), leaking(10)});
+  profile.facts["jvm.version"] = "17";
+  for (analysis::Site& site : profile.sites) site.category = record::Category::internal;
+  give_stack(profile, 2, {"Java_Sessions_open", "Sessions.open"});
+  const analysis::GrowthReport report = analysis::find_growth(profile);
+  REQUIRE(report.suspects.size() == 2);
+  CHECK(&report.suspects[0].lead() == &profile.sites[1]);
+  CHECK(report.suspects[1].origin->function == "Java_Sessions_open");
+}
+
+TEST_CASE("threads that pile up are a suspect, and a stack that deepens is not", "[suspects]") {
+  analysis::Profile profile = simulate_life(30, {leaking(8192), leaking(8192)});
+  for (analysis::Site& site : profile.sites) site.source = record::Source::thread_stack;
+  profile.sites[1].count = 30;
+  const analysis::GrowthReport report = analysis::find_growth(profile);
+  REQUIRE(report.suspects.size() == 1);
+  CHECK(report.suspects[0].count == 30);
+}
+
 TEST_CASE("mixtures of sites with one origin", "[suspects]") {
   constexpr std::size_t kOrigins = 100;
   const std::size_t stacks = GENERATE(3, 10, 30);

@@ -187,6 +187,23 @@ Sites holders_in(const Profile& profile) {
   return holders;
 }
 
+// A JVM goes on compiling, and keeping books on what it compiled, for hours. That warm-up is small, and it ends.
+bool is_upkeep_of_a_jvm(const Profile& profile, const TimeAxis& axis, const Suspect& suspect) {
+  using enum record::Category;
+  constexpr double kMostUpkeep = 8 << 20;
+  const record::Category category = suspect.lead().category;
+  const bool is_the_vms_own = (category == internal || category == code || category == gc || category == metaspace) &&
+                              (suspect.origin == nullptr || suspect.origin->module == "libjvm.so");
+  const double gain = suspect.curve.bytes[axis.last()] - suspect.curve.bytes[suspect.growth.since];
+  return is_the_vms_own && gain < kMostUpkeep && profile.fact("jvm.version");
+}
+
+// A stack is touched ever deeper, but only up to its size. A leak of threads starts several from one place.
+bool is_deepening_of_stacks(const Suspect& suspect) {
+  return suspect.lead().source == record::Source::thread_stack && suspect.count > 0 &&
+         std::ranges::none_of(suspect.members, [](const Suspect::Member& member) { return member.site->count >= 3; });
+}
+
 Sites largest_of_the_rest(Sites holders, const std::vector<Suspect>& suspects) {
   constexpr std::size_t kMostCleared = 3;
   Sites accused;
@@ -231,6 +248,9 @@ GrowthReport find_growth(const Profile& profile, bool ran_out_of_memory) {
   Detective detective{profile, report.axis, shortest};
   const Sites holders = holders_in(profile);
   report.suspects = detective.investigate(holders);
+  std::erase_if(report.suspects, [&](const Suspect& suspect) {
+    return is_upkeep_of_a_jvm(profile, report.axis, suspect) || is_deepening_of_stacks(suspect);
+  });
   std::ranges::stable_sort(report.suspects, std::greater{},
                            [](const Suspect& suspect) { return suspect.growth.bytes_per_second; });
   for (const Site* site : largest_of_the_rest(holders, report.suspects)) {
