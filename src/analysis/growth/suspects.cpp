@@ -198,9 +198,9 @@ bool is_upkeep_of_a_jvm(const Profile& profile, const TimeAxis& axis, const Susp
   return is_the_vms_own && gain < kMostUpkeep && profile.fact("jvm.version");
 }
 
-// A stack is touched ever deeper, but only up to its size. A leak of threads starts several from one place.
+// A stack is touched ever deeper, but only up to its size. A leak of threads starts several from one place, or many.
 bool is_deepening_of_stacks(const Suspect& suspect) {
-  return suspect.lead().source == record::Source::thread_stack && suspect.count > 0 &&
+  return suspect.lead().source == record::Source::thread_stack && suspect.count > 0 && suspect.count < 12 &&
          std::ranges::none_of(suspect.members, [](const Suspect::Member& member) { return member.site->count >= 3; });
 }
 
