@@ -50,7 +50,9 @@ std::optional<bool> JvmBudget::fits() const {
   return container_bytes ? std::optional{needed() <= *container_bytes} : std::nullopt;
 }
 
-std::optional<JvmBudget> jvm_budget(const Profile& profile, std::optional<std::int64_t> container_bytes) {
+bool is_jvm(const Profile& profile) { return setting(profile, "version").has_value(); }
+
+std::optional<JvmBudget> jvm_budget(const Profile& profile) {
   const std::optional<std::int64_t> version = setting(profile, "version");
   if (!version) return std::nullopt;
   const std::optional<std::int64_t> max_heap = setting(profile, "MaxHeapSize");
@@ -71,7 +73,7 @@ std::optional<JvmBudget> jvm_budget(const Profile& profile, std::optional<std::i
                       setting(profile, "ReservedCodeCacheSize")),
       .class_space = {"class_space", 0, "-XX:CompressedClassSpaceSize", setting(profile, "CompressedClassSpaceSize")},
       .other = {"other"},
-      .container_bytes = container_bytes};
+      .container_bytes = memory_limit_of(profile)};
   for (const record::Region& region : profile.regions) {
     if ((region.flags & record::Region::kClassSpace) != 0) {
       budget.class_space.bytes += static_cast<std::int64_t>(region.committed);
@@ -81,10 +83,6 @@ std::optional<JvmBudget> jvm_budget(const Profile& profile, std::optional<std::i
   budget.other.bytes =
       profile.total.bytes() + profile.category(record::Category::tracker).usage.bytes() - budget.held();
   return budget;
-}
-
-std::optional<JvmBudget> jvm_budget(const Profile& profile) {
-  return profile.fact("jvm.version") ? jvm_budget(profile, memory_limit_of(profile)) : std::nullopt;
 }
 
 }  // namespace nmt::analysis

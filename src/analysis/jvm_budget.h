@@ -43,9 +43,10 @@ struct JvmBudget {
   std::optional<bool> fits() const;
 };
 
-// Nothing unless the process ran a JVM that nmt knows, at least until that had set up its heap.
-std::optional<JvmBudget> jvm_budget(const Profile& profile, std::optional<std::int64_t> container_bytes);
-// With the limit of the process's own cgroup.
+// Whether the process ran a JVM that nmt knows, at least until that had set up its heap.
+bool is_jvm(const Profile& profile);
+
+// Nothing for any other process.
 std::optional<JvmBudget> jvm_budget(const Profile& profile);
 
 }  // namespace nmt::analysis

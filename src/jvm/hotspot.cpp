@@ -13,6 +13,7 @@
 #include "jvm/unsafe.h"
 #include "jvm/vm_structs.h"
 #include "stack/side_stack.h"
+#include "stack/symbols.h"
 #include "track/arena.h"
 #include "track/categories.h"
 #include "track/lifecycle.h"
@@ -26,6 +27,8 @@ using Frames = std::span<const stack::Frame>;
 
 // libjvm allocates in its static constructors, before its tables describe it. It maps memory only after them.
 enum class Stage : std::uint8_t { loaded, understood, described, unknown };
+
+constexpr std::uint64_t kAddressMask = (std::uint64_t{1} << 48) - 1;
 
 stack::Module* g_libjvm = nullptr;
 Stage g_stage = Stage::loaded;
@@ -53,6 +56,7 @@ void understand() noexcept {
         "this JVM's Unsafe was not found, so its direct memory counts as internal, and a direct "
         "ceiling does not hold it");
   }
+  if (!kCanWalkJava) track::add_blind_spot("nmt reads Java frames on x86-64 only, so stacks end where Java begins");
   shared::store(g_stage, Stage::understood);
 }
 
@@ -95,6 +99,21 @@ bool drop_generated_frames(const stack::Walker& walker, stack::Trace& trace) noe
   return is_there;
 }
 
+// A Deflater is five blocks, from five places in deflateInit2_. To the Java code that made it, that is one site.
+void merge_zlib_calls(std::span<stack::Frame> frames) noexcept {
+  for (stack::Frame& frame : frames) {
+    const std::string_view library = frame.module->file_name();
+    if (!library.starts_with("libz.so") && library != "libzip.so") return;
+    stack::on_side_stack(
+        [&] { frame.address = stack::first_return_address(*frame.module, frame.address) & kAddressMask; });
+  }
+}
+
+// A rule about a Java method does not claim the heap or metaspace that the VM grows under it.
+void shield_from_rules(std::span<stack::Frame> frames) noexcept {
+  for (stack::Frame& frame : frames) frame.mark = 0;
+}
+
 std::optional<Category> walk(stack::Walker& walker, stack::Trace& trace, record::Source source) noexcept {
   const bool needs_all = track::settings().level == record::Level::detail || !track::settings().rules.empty() ||
                          source == record::Source::none;
@@ -107,12 +126,14 @@ std::optional<Category> walk(stack::Walker& walker, stack::Trace& trace, record:
   const std::size_t native_frames = trace.frames.size();
   const bool is_direct = by_vm && is_block && is_under_java && is_unsafe_allocation(walker.registers(), native_frames);
   const bool is_vms_own = by_vm && !is_direct;
-  if (needs_all && is_under_java && is_understood() && !(is_vms_own && is_block && !serves_a_library(trace.frames))) {
-    add_java_frames(walker.registers(), trace);
-    // A rule about a Java method does not claim the heap or metaspace that the VM grows under it.
-    if (is_vms_own)
-      std::for_each(trace.frames.begin() + native_frames, trace.frames.end(),
-                    [](stack::Frame& frame) { frame.mark = 0; });
+  if (needs_all && is_under_java) {
+    if (kCanWalkJava && is_understood() && !(is_vms_own && is_block && !serves_a_library(trace.frames))) {
+      merge_zlib_calls({trace.frames.begin(), native_frames});
+      add_java_frames(walker.registers(), trace);
+      if (is_vms_own) shield_from_rules({trace.frames.begin() + native_frames, trace.frames.end()});
+    } else {
+      trace.cut = true;
+    }
   }
   if (!by_vm || shared::load(g_stage) == Stage::unknown) return std::nullopt;
   return is_direct ? Category::direct : Category::internal;

@@ -5,9 +5,13 @@
 // go into the trace's Reads, so a stack that was seen before is recognised by the thread's memo with no walk at all.
 #pragma once
 
+#include "base/processor.h"
 #include "stack/walker.h"
 
 namespace nmt::jvm {
+
+// The interpreter lays out its frames differently on each processor.
+inline constexpr bool kCanWalkJava = processor::kAuditArchitecture == AUDIT_ARCH_X86_64;
 
 // Goes on from where a native walk has reached generated code. Marks the trace as cut where it cannot.
 void add_java_frames(const stack::Walker::Registers& from, stack::Trace& trace) noexcept;

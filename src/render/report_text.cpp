@@ -2,6 +2,7 @@
 #include <map>
 #include <span>
 
+#include "analysis/jvm_budget.h"
 #include "analysis/ranking.h"
 #include "render/process_text.h"
 #include "render/report.h"
@@ -90,13 +91,20 @@ void print_faults(const Terminal& terminal, const analysis::Profile& profile) {
 void print_top_stacks(const Terminal& terminal, const analysis::Profile& profile, std::size_t most) {
   const analysis::Order order = analysis::telling_order(profile);
   std::vector<const analysis::Site*> sites = analysis::rank_sites(profile, order);
-  std::erase_if(sites, [&](const analysis::Site* site) { return weight_of(*site, order) == 0; });
+  // A JVM commits these for itself, mostly at its start, so their stacks say nothing about the program.
+  const bool is_jvm = analysis::is_jvm(profile);
+  std::erase_if(sites, [&](const analysis::Site* site) {
+    using enum record::Category;
+    return weight_of(*site, order) == 0 ||
+           (is_jvm && (site->category == heap || site->category == gc || site->category == code));
+  });
   if (sites.empty() || profile.process.level == record::Level::summary) return;
 
   const bool at_peak = order == analysis::Order::peak;
   const std::int64_t whole = at_peak ? profile.peak.bytes : profile.total.bytes();
-  terminal.line("\n{}",
-                terminal.paint(Style::bold, at_peak ? "Largest stacks at the peak" : "Largest stacks at the end"));
+  terminal.line("\n{}{}",
+                terminal.paint(Style::bold, at_peak ? "Largest stacks at the peak" : "Largest stacks at the end"),
+                is_jvm ? ", apart from heap, gc and code" : "");
   for (const analysis::Site* site : std::span{sites}.first(std::min(most, sites.size()))) {
     const std::int64_t bytes = weight_of(*site, order);
     const std::string figures = fmt::format("{:>10} {:>4}  ", bytes_text(bytes), percent_text(bytes, whole));

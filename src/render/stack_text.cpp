@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/java_frames.h"
 #include "process/files.h"
 #include "render/text.h"
 
@@ -26,6 +27,14 @@ analysis::Stack::const_iterator end_of_own_frames(const analysis::Stack& stack) 
   return std::find_if_not(stack.rbegin() + (has_entry ? 1 : 0), stack.rend(), in_libc).base();
 }
 
+// The VM's frames between the allocator and the entry that Java called, where they are many.
+std::size_t frames_inside_vm(const analysis::Stack& stack) {
+  constexpr std::ptrdiff_t kFew = 4;
+  const std::ptrdiff_t run =
+      std::ranges::find_if_not(stack, [](const Frame* frame) { return is_in_vm(*frame); }) - stack.begin();
+  return run > kFew && std::ranges::any_of(stack, [](const Frame* frame) { return is_java(*frame); }) ? run - 1 : 0;
+}
+
 }  // namespace
 
 std::string frame_text(const Frame& frame) {
@@ -36,7 +45,7 @@ std::string frame_text(const Frame& frame) {
 
 std::string stack_line(const analysis::Stack& stack, std::size_t width) {
   if (stack.empty()) return shorten(kNoStack, width);
-  auto first = std::ranges::find_if_not(stack, &Frame::is_standard_library);
+  auto first = std::ranges::find_if_not(first_telling_frame(stack), stack.end(), &Frame::is_standard_library);
   auto last = end_of_own_frames(stack);
   if (first >= last) std::tie(first, last) = std::pair{stack.begin(), stack.end()};
 
@@ -61,9 +70,14 @@ void print_stack(const Terminal& terminal, const analysis::Stack& stack, std::si
   const std::string margin(indent, ' ');
   if (stack.empty()) return terminal.line("{}{}", margin, terminal.paint(Style::dim, kNoStack));
   const auto own = static_cast<std::size_t>(end_of_own_frames(stack) - stack.begin());
-  const std::size_t telling = own == 0 || most == std::numeric_limits<std::size_t>::max() ? stack.size() : own;
+  const bool shows_all = most == std::numeric_limits<std::size_t>::max();
+  const std::size_t folded = shows_all ? 0 : frames_inside_vm(stack);
+  if (folded != 0) {
+    terminal.line("{}{}", margin, terminal.paint(Style::dim, fmt::format("... {} frames inside the JVM", folded)));
+  }
+  const std::size_t telling = (own == 0 || shows_all ? stack.size() : own) - folded;
   const std::size_t shown = telling - 1 <= most ? telling : most;
-  for (const Frame* frame : std::span{stack}.first(shown)) {
+  for (const Frame* frame : std::span{stack}.subspan(folded, shown)) {
     const std::size_t room = terminal.room(indent);
     const std::string place = shorten(place_of(*frame), room / 2);
     const std::string name = shorten(printable(short_name(frame->name())), room - display_width(place) - 2);

@@ -5,6 +5,7 @@
 #include "render/death_text.h"
 #include "render/growth_text.h"
 #include "render/json.h"
+#include "render/jvm_report.h"
 #include "render/process_text.h"
 #include "render/report.h"
 #include "render/stack_text.h"
@@ -102,6 +103,7 @@ void print_why(const Terminal& terminal, const Profile& profile, const Diagnosis
   print_suspects(terminal, profile, diagnosis.growth, layout);
   print_cleared(terminal, profile, diagnosis.growth);
   if (diagnosis.death && !diagnosis.growth.cannot_tell.empty()) print_top_stacks(terminal, profile, 3);
+  if (const auto budget = analysis::jvm_budget(profile)) print_jvm_warnings(terminal, *budget);
   print_blind_spots(terminal, all_blind_spots(profile));
   if (profile.live_pid && !diagnosis.growth.suspects.empty()) {
     terminal.blank_line();

@@ -99,9 +99,12 @@ class SymbolTable {
   }
 
   std::string_view name_at(std::uint64_t address) const noexcept {
-    const Function* after = std::ranges::upper_bound(functions_, functions_ + count_, address, {}, &Function::start);
-    if (after == functions_ || address - after[-1].start >= after[-1].size) return "";
-    return names_ + after[-1].name;
+    const Function* const function = function_at(address);
+    return function != nullptr ? names_ + function->name : "";
+  }
+  std::uint64_t start_of_function_at(std::uint64_t address) const noexcept {
+    const Function* const function = function_at(address);
+    return function != nullptr ? function->start : address;
   }
 
   bool is_full() const noexcept { return is_full_; }
@@ -112,6 +115,11 @@ class SymbolTable {
     std::uint32_t size;
     std::uint32_t name;
   };
+
+  const Function* function_at(std::uint64_t address) const noexcept {
+    const Function* after = std::ranges::upper_bound(functions_, functions_ + count_, address, {}, &Function::start);
+    return after != functions_ && address - after[-1].start < after[-1].size ? after - 1 : nullptr;
+  }
 
   char* names_;
   Function* functions_;
@@ -143,6 +151,11 @@ const SymbolTable* symbols_of(Module& module) noexcept {
 std::string_view symbol_at(Module& module, std::uint64_t return_address) noexcept {
   const SymbolTable* const symbols = symbols_of(module);
   return symbols != nullptr ? symbols->name_at(return_address - 1) : "";
+}
+
+std::uint64_t first_return_address(Module& module, std::uint64_t return_address) noexcept {
+  const SymbolTable* const symbols = symbols_of(module);
+  return symbols != nullptr ? symbols->start_of_function_at(return_address - 1) + 1 : return_address;
 }
 
 bool has_full_symbols(Module& module) noexcept {

@@ -15,6 +15,9 @@ using FunctionName = FixedText<4095>;
 // the file has none, cannot be read, or is no longer the one that was loaded.
 std::string_view symbol_at(Module& module, std::uint64_t return_address) noexcept;
 
+// One that stands for all return addresses in the same function. Unchanged where the function has no name.
+std::uint64_t first_return_address(Module& module, std::uint64_t return_address) noexcept;
+
 // Whether the file names its static functions too.
 bool has_full_symbols(Module& module) noexcept;
 

@@ -53,7 +53,7 @@ std::string Jdk::libjvm() const { return home_ + (version_ == 8 ? "/jre/lib/amd6
 
 std::string Jdk::class_path() const {
   std::string path = scratch_.path();
-  for (const std::string part : {"buffer", "codec", "common", "transport"}) {
+  for (const std::string part : {"buffer", "codec", "common", "resolver", "transport"}) {
     path += ":/usr/share/java/netty-" + part + ".jar";
   }
   return path;

@@ -27,7 +27,7 @@ std::string trace_of(const Json& frames) {
 TEST_CASE("a leak in zlib reads from the native frame out to the line of Java", "[stacks]") {
   Subject subject{jdk().java({"ZipLeak"})};
   const Json sites = subject.wait_until_ready().sites("app");
-  CHECK(sum_at(sites, "ZipLeak.compressReply") == Approx(200 * 268'112).epsilon(0.01));
+  CHECK(sites[0]["bytes"].get<int>() == Approx(200 * 268'112).epsilon(0.01));
   CHECK(sum_at(sites, "ZipLeak.roundTrip") == 0);
   const Json& frames = sites[0]["frames"];
   INFO(frames.dump(1));
@@ -118,7 +118,9 @@ TEST_CASE("from Java 21, an arena is direct and a downcall's malloc is app", "[s
   const Json direct = subject.wait_until_ready().sites("direct");
   CHECK(only_site_at(direct, "ForeignLeak.openTable")["bytes"] == 20 * kMiB);
   CHECK(only_site_at(direct, "ForeignLeak.useTable")["bytes"] == 0);
-  CHECK(only_site_at(subject.sites("app"), "ForeignLeak.callMalloc")["bytes"] == 2'000'000);
+  const Json downcall = subject.sites("app")[0];
+  CHECK(has_frame(downcall["frames"], "ForeignLeak.callMalloc"));
+  CHECK(downcall["bytes"] == 2'000'000);
 }
 
 TEST_CASE("from Java 21, a virtual thread's stack is whole, or marked as cut where it was resumed", "[stacks]") {

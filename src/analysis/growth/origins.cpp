@@ -6,15 +6,15 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/java_frames.h"
 #include "symbols/names.h"
 
 namespace nmt::analysis {
 namespace {
 
 // Runtimes allocate on behalf of their callers.
-constexpr std::array kRuntimeModules{"libc.so",   "libc++",    "libjvm.so", "libjava.so",
-                                     "libnio.so", "libzip.so", "libz.so"};
-constexpr std::array kRuntimeNamespaces{"java.", "jdk.", "sun.", "alloc::", "<alloc::", "core::", "__rust_", "__rdl_"};
+constexpr std::array kRuntimeModules{"libc.so", "libc++"};
+constexpr std::array kRuntimeNamespaces{"alloc::", "<alloc::", "core::", "__rust_", "__rdl_"};
 constexpr std::array kAllocatorWords{"malloc", "calloc", "realloc", "strdup", "strndup", "memalign", "operator new"};
 
 std::string lower_case_name(const Frame& frame) {
@@ -30,7 +30,7 @@ bool is_helper(const Frame& frame) {
   if (is_generated(frame)) return true;
   const std::string name = lower_case_name(frame);
   const std::string_view unqualified = std::string_view{name}.substr(name.rfind(':') + 1);
-  return frame.is_cut() || frame.is_standard_library() || name == "_start" ||
+  return frame.is_cut() || frame.is_standard_library() || is_java_platform(frame) || name == "_start" ||
          std::ranges::any_of(kRuntimeModules, [&](const char* start) { return frame.module.starts_with(start); }) ||
          std::ranges::any_of(kRuntimeNamespaces, [&](const char* start) { return name.starts_with(start); }) ||
          std::ranges::any_of(kAllocatorWords, [&](const char* word) { return unqualified.ends_with(word); });
@@ -60,7 +60,8 @@ Origin Origins::of(StackId stack) {
   }
   // The runtime works for itself here.
   Origin origin;
-  for (const Frame* frame : stacks_.frames(stack)) {
+  const Stack frames = stacks_.frames(stack);
+  for (const Frame* frame : std::span{first_telling_frame(frames), frames.end()}) {
     if (is_generated(*frame)) break;
     origin.frame = frame;
     if (!sounds_like_an_allocator(*frame)) break;

@@ -2,13 +2,18 @@
 // usage: embed LIBJVM CLASS [OPTION...]
 #include <dlfcn.h>
 #include <jni.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <span>
+#include <string>
 #include <thread>
 #include <vector>
 
 int main(int argc, char** argv) {
   std::thread{[] {}}.join();
+  // What Java 8's launcher does for -XX:NativeMemoryTracking.
+  setenv(("NMT_LEVEL_" + std::to_string(getpid())).c_str(), "summary", 1);
   void* const library = argc >= 3 ? dlopen(argv[1], RTLD_NOW) : nullptr;
   if (library == nullptr) return 2;
 
