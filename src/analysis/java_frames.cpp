@@ -19,6 +19,9 @@ bool starts_with_any(std::string_view text, const std::array<const char*, Size>&
   return std::ranges::any_of(starts, [&](const char* start) { return text.starts_with(start); });
 }
 
+// The few functions that all of the VM's own memory passes through.
+bool is_vm_allocator(const Frame& frame) { return is_in_vm(frame) && starts_with_any(frame.function, kVmAllocators); }
+
 bool is_unsafe(const Frame& frame) { return frame.function.find(".misc.Unsafe.") != std::string::npos; }
 
 }  // namespace
@@ -33,13 +36,15 @@ bool is_java_platform(const Frame& frame) {
          std::ranges::any_of(kNettyPackages, is_in);
 }
 
-bool is_vm_allocator(const Frame& frame) { return is_in_vm(frame) && starts_with_any(frame.function, kVmAllocators); }
+bool has_java(const Stack& stack) {
+  return std::ranges::any_of(stack, [](const Frame* frame) { return is_java(*frame); });
+}
 
 Stack::const_iterator first_telling_frame(const Stack& stack) {
   const auto find = [&](auto is_wanted) {
     return std::ranges::find_if(stack, [&](const Frame* frame) { return !frame->is_cut() && is_wanted(*frame); });
   };
-  if (find(is_java) == stack.end()) return find([](const Frame& frame) { return !is_vm_allocator(frame); });
+  if (!has_java(stack)) return find([](const Frame& frame) { return !is_vm_allocator(frame); });
   const auto own = find([](const Frame& frame) {
     return !is_java_platform(frame) && !frame.is_standard_library() && !frame.module.starts_with("libc.so");
   });

@@ -13,8 +13,7 @@ bool is_in_vm(const Frame& frame);
 // The VM, the JDK's libraries and classes, zlib, and Netty's buffers: they all allocate on behalf of their callers.
 bool is_java_platform(const Frame& frame);
 
-// The few functions that all of the VM's own memory passes through.
-bool is_vm_allocator(const Frame& frame);
+bool has_java(const Stack& stack);
 
 // The frame that says best what the memory is for. In a stack that is not a JVM's, that is the first.
 Stack::const_iterator first_telling_frame(const Stack& stack);

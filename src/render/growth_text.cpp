@@ -43,7 +43,7 @@ std::string helper_text(const analysis::Profile& profile, const analysis::Suspec
   const analysis::Stack stack = profile.frames(suspect.lead());
   const auto origin = std::ranges::find(stack, suspect.origin);
   if (origin == stack.begin() || origin == stack.end() || origin[-1]->function.empty()) return "";
-  return ", from " + shorten(printable(short_name(origin[-1]->function)), 40);
+  return ", from " + shorten(brief_name(*origin[-1]), 40);
 }
 
 }  // namespace
@@ -139,8 +139,7 @@ std::string callers_text(const analysis::Suspect& suspect) {
   if (suspect.callers.size() < 2) return text;
   for (std::size_t index = 0; index < std::min(suspect.callers.size(), kMostNamed); ++index) {
     const auto& [frame, share] = suspect.callers[index];
-    text +=
-        fmt::format(", {}{} {:.0f}%", index == 0 ? "through " : "", printable(short_name(frame->name())), 100 * share);
+    text += fmt::format(", {}{} {:.0f}%", index == 0 ? "through " : "", brief_name(*frame), 100 * share);
   }
   if (suspect.callers.size() > kMostNamed) text += fmt::format(" and {} more", suspect.callers.size() - kMostNamed);
   return text;

@@ -39,7 +39,8 @@ std::vector<std::string> warnings_of(const JvmBudget& budget) {
     const JvmBudget::Item* const roomiest =
         std::ranges::max(budget.parts(), {}, [](const JvmBudget::Item* item) { return item->needed() - item->bytes; });
     warnings.push_back(fmt::format(
-        "these cannot all fit: the JVM may grow to {}, which is {} more than the container's limit of {}, and the "
+        "the JVM's bounds cannot all fit: it may grow to {}, which is {} more than the container's limit of {}, and "
+        "the "
         "kernel would kill it before any OutOfMemoryError. The most room to grow is in {}: {} under {}.",
         bytes_text(budget.needed()), bytes_text(budget.needed() - *budget.container_bytes),
         bytes_text(*budget.container_bytes), roomiest->name, bytes_text(roomiest->needed() - roomiest->bytes),

@@ -32,13 +32,21 @@ std::size_t frames_inside_vm(const analysis::Stack& stack) {
   constexpr std::ptrdiff_t kFew = 4;
   const std::ptrdiff_t run =
       std::ranges::find_if_not(stack, [](const Frame* frame) { return is_in_vm(*frame); }) - stack.begin();
-  return run > kFew && std::ranges::any_of(stack, [](const Frame* frame) { return is_java(*frame); }) ? run - 1 : 0;
+  return run > kFew && has_java(stack) ? run - 1 : 0;
 }
 
 }  // namespace
 
+std::string brief_name(const Frame& frame) {
+  std::string name = short_name(frame.name());
+  if (const std::size_t method = name.rfind('.'); is_java(frame) && method != std::string::npos && method != 0) {
+    name.erase(0, name.rfind('.', method - 1) + 1);
+  }
+  return printable(name);
+}
+
 std::string frame_text(const Frame& frame) {
-  const std::string name = printable(short_name(frame.name()));
+  const std::string name = brief_name(frame);
   const std::string place = place_of(frame);
   return place.empty() ? name : fmt::format("{} ({})", name, place);
 }
@@ -57,7 +65,7 @@ std::string stack_line(const analysis::Stack& stack, std::size_t width) {
     const bool skips = named != first && named != last;
     if (skips) first = named;
     if (first[0]->name() == first[-1]->name()) continue;
-    const std::string longer = line + (skips ? " < ... < " : " < ") + printable(short_name((*first)->name()));
+    const std::string longer = line + (skips ? " < ... < " : " < ") + brief_name(**first);
     if (display_width(longer) + (first + 1 == last ? 0 : kMore.size()) > width) {
       return display_width(line) + kMore.size() <= width ? line.append(kMore) : line;
     }

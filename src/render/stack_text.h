@@ -12,6 +12,9 @@ namespace nmt::render {
 
 using symbols::short_name;
 
+// For where several names share a line: without parameters, and without a Java class's package.
+std::string brief_name(const analysis::Frame& frame);
+
 // "load_user (users.c:88)", or with the library where the line is unknown.
 std::string frame_text(const analysis::Frame& frame);
 
