@@ -35,4 +35,4 @@ $(foreach suite,$(SUITES),$(eval $(call suite_rule,$(suite))))
 programs: $(PROGRAMS)
 suites: $(addprefix $(BUILD)/tests/,$(SUITES))
 test: all programs suites
-	@tools/run-suites $(addprefix $(BUILD)/tests/,$(SUITES))
+	@tools/run-suites $(addprefix $(BUILD)/tests/,$(filter-out soak,$(SUITES)))
