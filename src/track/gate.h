@@ -13,6 +13,8 @@ namespace nmt::track {
 
 // The kernel zeroes this page in a forked child, which shuts the gate even after a fork that runs no handlers.
 struct alignas(processor::kLargestPageSize) Gate {
+  // A load waits for a recent store to the same offset of another page, and a ThreadState may start one.
+  std::array<std::byte, 3072> unused;
   // Open while it equals the record's control_epoch, so a change from outside shuts it too.
   std::uint32_t open_epoch;
   bool is_this_process;

@@ -127,7 +127,7 @@ SiteId find_block_site(ThreadState& thread, const stack::Caller& caller) noexcep
   const SiteId site = site_for(origin.stack, origin.category, record::Source::malloc);
   if (const stack::Reads& reads = thread.trace.reads; reads.repeatable()) {
     const stack::Memo::Key key = reads.relative() ? memo.key_of(caller, thread.place_mask, t_scope) : here;
-    memo.remember(key, reads.checks(), static_cast<stack::Memo::Answer>(site));
+    memo.remember(caller, key, reads.checks(), static_cast<stack::Memo::Answer>(site));
   }
   // A new stack may open a new phase of the program, with far fewer allocations a second.
   look_at_clock_soon(thread);
