@@ -12,6 +12,9 @@ constexpr std::size_t kBootstrapOccupancy = 50;
 constexpr std::size_t kTriggerRatio = 80;
 constexpr std::size_t kMarksPerTurn = 1024;
 constexpr std::chrono::seconds kWaitDuration{2};
+constexpr std::chrono::milliseconds kShortestCycle{10};
+// CMSScheduleRemarkEdenSizeThreshold: with more than this in eden, the remark waits for a young collection.
+constexpr std::size_t kEdenForPromptRemark = 2 * kMiB;
 
 }  // namespace
 
@@ -37,6 +40,11 @@ void CmsCollector::take_turn() {
     idle_time_ = {};
     if (const std::string reason = reason_for_cycle(); !reason.empty()) open_cycle(reason);
   }
+}
+
+void CmsCollector::work(std::chrono::microseconds time) {
+  cycle_time_ += time;
+  if (mark_ && cycle_time_ >= kShortestCycle && heap_.eden().used() <= kEdenForPromptRemark) close_cycle();
 }
 
 void CmsCollector::idle(std::chrono::milliseconds time) {
@@ -89,6 +97,7 @@ void CmsCollector::open_cycle(const std::string& reason) {
   host_.report_cycle_start(reason);
   host_.prepare_collection(CollectorHost::SoftReferences::clear_stale);
   mark_.emplace(world_, flags_.cms_class_unloading);
+  cycle_time_ = {};
   ++cycles_;
 }
 

@@ -8,7 +8,8 @@
 namespace nmt::heap {
 
 // Serial's young and full collections, with concurrent cycles in between that sweep old without moving anything.
-// A real cycle races the program. Here it ends after the next young collection, or when the program sleeps.
+// A real cycle races the program. Here it ends after the next young collection, when the program sleeps, or when it has
+// worked for a while and left eden nearly empty.
 class CmsCollector final : public SerialCollector {
  public:
   explicit CmsCollector(const CollectorContext& context);
@@ -16,6 +17,7 @@ class CmsCollector final : public SerialCollector {
   bool run_cycle(const Request& request) override;
   bool request_cycle(const std::string& reason) override;
   void take_turn() override;
+  void work(std::chrono::microseconds time) override;
   void idle(std::chrono::milliseconds time) override;
 
  private:
@@ -31,6 +33,7 @@ class CmsCollector final : public SerialCollector {
   std::string requested_;
   bool awake_ = false;  // the real thread looks at old only after a pause, or after two seconds
   std::chrono::milliseconds idle_time_{};
+  std::chrono::microseconds cycle_time_{};
   std::size_t cycles_ = 0;
   std::size_t settled_capacity_;
 };

@@ -43,8 +43,8 @@ SlideRules Collector::lazy_slide(bool must_compact) {
 }
 
 unsigned max_tenuring_threshold(const JvmFlags& flags) {
-  const bool is_cms = flags.collector() == CollectorKind::cms;
-  return static_cast<unsigned>(flags.max_tenuring_threshold.value_or(is_cms ? 6 : MarkWord::kMaxAge));
+  const bool has_cms_default = flags.collector() == CollectorKind::cms && !flags.survivor_ratio;
+  return static_cast<unsigned>(flags.max_tenuring_threshold.value_or(has_cms_default ? 6 : MarkWord::kMaxAge));
 }
 
 HeapPlan plan_heap(const JvmFlags& flags, const HeapSizes& sizes, std::size_t perm) {

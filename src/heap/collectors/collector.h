@@ -37,6 +37,7 @@ class Collector {
   virtual bool run_cycle(const Request& /*request*/) { return false; }
   virtual bool request_cycle(const std::string& /*reason*/) { return false; }
   virtual void take_turn() {}
+  virtual void work(std::chrono::microseconds /*time*/) {}  // the program is busy, but allocates little
   virtual void idle(std::chrono::milliseconds /*time*/) {}
 
  protected:

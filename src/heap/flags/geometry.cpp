@@ -53,7 +53,8 @@ Range young_generation(const JvmFlags& flags, Range heap) {
   Range young{flags.initial_young.value_or(share_of(heap.initial)), flags.max_young.value_or(share_of(heap.maximum))};
   if (flags.collector() == CollectorKind::cms && !flags.max_young && !flags.new_ratio) {
     // CMS sizes young for its workers, and starts at that size if -Xms has room for it.
-    const std::size_t preferred = std::min(heap.maximum / 3, kCmsYoungPerWorker * flags.worker_threads());
+    const std::size_t asked = round_down(flags.max_heap.value_or(heap.maximum), kHeapAlignment);
+    const std::size_t preferred = std::min(asked / 3, kCmsYoungPerWorker * flags.worker_threads());
     young.maximum = round_up(preferred, kPage);
     if (!flags.initial_young && flags.initial_heap.value_or(0) > young.maximum) young.initial = young.maximum;
   }

@@ -105,13 +105,29 @@ class Scavenger {
  private:
   void copy_from_roots() {
     Roots& roots = world_.roots;
-    const auto strong = roots.strong();
+    const std::array strong{&roots.jni.table, &roots.constants.table, &roots.soft.table, &roots.statics};
     if (buffered_) std::for_each(strong.rbegin(), strong.rend(), [this](RootTable* table) { copy_from(*table); });
     copy_from(roots.frames.words());
     copy_from(roots.loaders.table);
     copy_from(roots.mirrors.table);
     if (!buffered_) std::ranges::for_each(strong, [this](RootTable* table) { copy_from(*table); });
     heap_.old().young_references.filter([this](Slot slot) { return update(slot); });
+    drain();
+    copy_cleaners();
+  }
+
+  // Cleaners form one long list, so they come last. HotSpot looks for dead buffers only through the Cleaners that stay
+  // young: one that is promoted keeps its buffer until old is collected.
+  void copy_cleaners() {
+    Roots& roots = world_.roots;
+    copy_from(roots.cleaners);
+    drain();
+    for (const std::span<Object*> run : roots.buffers.table.dirty_runs()) {
+      for (Object*& buffer : run) {
+        const auto index = static_cast<std::size_t>(&buffer - roots.buffers.table.entries().data());
+        if (is_collected(buffer) && heap_.is_old(roots.cleaners.get(index))) buffer = evacuate(buffer);
+      }
+    }
     drain();
   }
 

@@ -22,11 +22,12 @@ struct Roots {
   WeakPool mirrors;  // their Class objects, likewise
   WeakPool interned;
   WeakPool buffers;
+  RootTable cleaners;  // strong: each buffer's, at the buffer's own index
 
-  std::array<RootTable*, 4> strong() { return {&jni.table, &constants.table, &soft.table, &statics}; }
+  std::array<RootTable*, 5> strong() { return {&jni.table, &constants.table, &soft.table, &statics, &cleaners}; }
   std::array<WeakPool*, 4> weak() { return {&loaders, &mirrors, &interned, &buffers}; }
-  std::array<RootTable*, 8> tables() {
-    return {&jni.table,     &constants.table, &soft.table,     &statics,
+  std::array<RootTable*, 9> tables() {
+    return {&jni.table,     &constants.table, &soft.table,     &statics,      &cleaners,
             &loaders.table, &mirrors.table,   &interned.table, &buffers.table};
   }
 

@@ -14,6 +14,7 @@ constexpr ClassCost kAccessorClass{984, 2176, 536};
 constexpr std::size_t kLoaderTables = 496;
 constexpr std::size_t kAccessorTables = 848;
 constexpr std::size_t kLoaderGarbage = 200;
+constexpr std::chrono::microseconds kTimeToDefineClass{10};
 static_assert(sizeof(Klass) <= kSmallClass.klass);
 
 // References are numbered in the order of their fields.
@@ -79,6 +80,7 @@ Object* ClassLoaders::make_loader(std::size_t classes, const ClassCost& cost, st
   arenas_[handle].starts_tiny = starts_tiny;
   ++count_;
   for (std::size_t index = 0; index < classes; ++index) add_class(loader, handle, cost);
+  vm_.collector().work(classes * kTimeToDefineClass);
   return loader.get();
 }
 

@@ -39,8 +39,11 @@ Object* DirectBuffers::make(std::size_t capacity) {
   Object* const cleaner = vm_.make(*known.cleaner);
   vm_.store(cleaner, 0, deallocator.get());
   vm_.store(object.get(), 0, cleaner);
-  buffers_[vm_.roots().buffers.add(object.get())] = {std::move(memory), capacity, size,
-                                                     vm_.roots().constants.add(cleaner)};
+  const Handle handle = vm_.roots().buffers.add(object.get());
+  buffers_[handle] = {std::move(memory), capacity, size};
+  RootTable& cleaners = vm_.roots().cleaners;
+  cleaners.extend(vm_.roots().buffers.table.entries().size() - cleaners.entries().size());
+  cleaners.set(static_cast<std::size_t>(handle), cleaner);
   bytes_ += size;
   return object.get();
 }
@@ -50,7 +53,7 @@ void DirectBuffers::run_cleaners() {
     const Buffer buffer = std::exchange(buffers_[handle], {});
     reserved_ -= buffer.capacity;
     bytes_ -= buffer.size;
-    vm_.roots().constants.remove(buffer.cleaner);
+    vm_.roots().cleaners.set(static_cast<std::size_t>(handle), nullptr);
   });
 }
 

@@ -24,7 +24,6 @@ class DirectBuffers {
     NativeBlock memory;
     std::size_t capacity = 0;
     std::size_t size = 0;
-    Handle cleaner{};
   };
 
   void reserve(std::size_t capacity);
