@@ -74,6 +74,7 @@ TEST_CASE("arrays, graphs, buffers and loaders take what they do in HotSpot", "[
   CHECK(live_bytes_after(pool + "tree 10 Node into p") == 1023 * 24);
   CHECK(live_bytes_after(pool + "direct 1m into p") == 136);
   CHECK(live_bytes_after(pool + "loader 3 into p") == 536 + 3 * 120);
+  CHECK(live_bytes_after(pool + "loader 3 into p", "-XX:-UseCompressedOops") == 848 + 3 * 184);
 }
 
 TEST_CASE("each kind of root keeps an object alive", "[script]") {

@@ -12,6 +12,7 @@ namespace {
 constexpr ClassCost kSmallClass{368, 0, 504};
 constexpr ClassCost kAccessorClass{984, 2176, 536};
 constexpr std::size_t kLoaderTables = 496;
+constexpr std::size_t kWideLoaderTables = 792;  // without compressed pointers
 constexpr std::size_t kAccessorTables = 848;
 constexpr std::size_t kLoaderGarbage = 200;
 constexpr std::chrono::microseconds kTimeToDefineClass{10};
@@ -42,8 +43,8 @@ void ClassLoaders::load_known_classes() {
       .objects = &define(model.array_shape("[Ljava/lang/Object;", reference)),
       .string = &define("java/lang/String", {{"value"}, {"hash", int32}}),
       .loader = &define("java/lang/ClassLoader", {{"newestClass"}, {"tables"}}),
-      .mirror =
-          &define("java/lang/Class", padded({{"klass", int64}, {"classLoader"}, {"olderClass"}, {"metadata"}}, 11)),
+      .mirror = &define("java/lang/Class", padded({{"klass", int64}, {"classLoader"}, {"olderClass"}, {"metadata"}},
+                                                  vm_.sizes().compressed_oops ? 11 : 17)),
       .buffer = &define("java/nio/DirectByteBuffer", padded({{"address", int64}, {"cleaner"}}, 5)),
       .cleaner = &define("sun/misc/Cleaner", padded({{"thunk"}}, 3)),
       .deallocator = &define("java/nio/DirectByteBuffer$Deallocator", padded({}, 2)),
@@ -63,7 +64,7 @@ const Klass& ClassLoaders::define(Shape shape) {
 }
 
 Object* ClassLoaders::make_loader(std::size_t classes) {
-  return make_loader(classes, kSmallClass, kLoaderTables, false);
+  return make_loader(classes, kSmallClass, vm_.sizes().compressed_oops ? kLoaderTables : kWideLoaderTables, false);
 }
 
 Object* ClassLoaders::make_accessor_loader() { return make_loader(1, kAccessorClass, kAccessorTables, true); }

@@ -83,6 +83,7 @@ std::byte* Vm::allocate_slow(std::size_t size) {
   }
   std::byte* const memory = collector_->allocate(size);
   if (memory == nullptr) fail_heap(size);
+  tlab_.count_outside(size);
   heap_.space(heap_.index_of(memory)).zero(memory, size);
   return memory;
 }
@@ -155,7 +156,7 @@ void Vm::advance_clock() {
 }
 
 void Vm::prepare_collection(SoftReferences soft) {
-  tlab_.retire();
+  tlab_.retire(heap_.eden());
   if (soft == SoftReferences::clear_all) reflection_.clear_unused_for(std::nullopt);
   if (soft == SoftReferences::clear_stale) {
     const std::size_t free = sizes_.maximum.heap() - std::min(used_after_collection_, sizes_.maximum.heap());

@@ -12,7 +12,7 @@ class Pool {
 
   void add(Object* object) {
     if (kind_ == PoolKind::list) return append(object);
-    table_.set(first_ + next_, object);
+    table_->set(first_ + next_, object);
     if (++next_ == slots_) {
       next_ = 0;
       has_wrapped_ = true;
@@ -27,9 +27,9 @@ class Pool {
  private:
   void append(Object* object);
 
-  Vm& vm_;
+  Vm* vm_;
   PoolKind kind_;
-  RootTable& table_;
+  RootTable* table_;
   std::size_t first_;
   std::size_t slots_;
   std::size_t next_ = 0;

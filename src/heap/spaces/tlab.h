@@ -18,16 +18,22 @@ class Tlab {
   // or eden has no room for a new one.
   std::byte* allocate_slow(Space& eden, std::size_t size);
 
-  // Before a collection.
-  void retire() { *this = {}; }
+  void count_outside(std::size_t size) { allocated_ += size; }
+
+  // Before a collection. Later buffers are sized by the share of eden that the thread put to use.
+  void retire(const Space& eden);
 
  private:
+  void drop_buffer();
   bool refill(Space& eden, std::size_t size);
 
+  std::byte* start_ = nullptr;
   std::byte* top_ = nullptr;
   std::byte* zeroed_ = nullptr;  // zeroing runs just ahead of the top, so that it leaves the memory in the cache
   std::byte* end_ = nullptr;
   std::size_t waste_limit_ = 0;
+  std::size_t allocated_ = 0;  // since the last collection, apart from the present buffer
+  float share_of_eden_ = 1;
 };
 
 }  // namespace nmt::heap
