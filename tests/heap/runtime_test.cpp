@@ -101,6 +101,23 @@ TEST_CASE("page alignment costs a page a buffer, which the limit does not count"
   CHECK(result.at_end.direct == 100 * (kKiB + kPage));
 }
 
+TEST_CASE("a young collection frees a dead buffer, unless it promotes the Cleaner", "[direct]") {
+  const std::string flags = GENERATE(from_range(kCollectorFlags)) + std::string{" -Xms20m -Xmx20m"};
+  const std::string script = "direct 1m\nrepeat 1000\nnew 8k\nend\n";
+  CHECK(run_script(script, flags).at_end.direct == 0);
+  CHECK(run_script(script, flags + " -XX:MaxTenuringThreshold=0").at_end.direct == kMiB);
+  CHECK(run_script(script + "gc", flags + " -XX:MaxTenuringThreshold=0").at_end.direct == 0);
+}
+
+TEST_CASE("CMS has defaults of its own for the young generation", "[cms]") {
+  const auto first = [](const std::string& flags) {
+    return run_script("repeat 2000\nnew 8k\nend", "-XX:+UseConcMarkSweepGC -Xms41m -Xmx41m " + flags);
+  };
+  CHECK(first("").geometry.eden == 10944 * kKiB);
+  CHECK(first("").collections.at(0).tenuring_threshold == 6);
+  CHECK(first("-XX:SurvivorRatio=8").collections.at(0).tenuring_threshold == 15);
+}
+
 TEST_CASE("a class is unloaded once its instances, its loader and its Class object are unreachable", "[metaspace]") {
   const std::string flags = GENERATE(from_range(kCollectorFlags)) +
                             std::string{" -Xmx20m -XX:+ExplicitGCInvokesConcurrent -XX:MaxTenuringThreshold=0"};

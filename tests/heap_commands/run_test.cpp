@@ -22,11 +22,11 @@ TEST_CASE("all 37 cases that were written for HotSpot's rules agree with it", "[
   CHECK(compare_with("oracle.jsonl").out == "37/37 agree\n");
 }
 
-TEST_CASE("at least 26 of 30 made-up cases agree with HotSpot", "[oracle]") {
+TEST_CASE("at least 90% of 30 made-up cases agree with HotSpot", "[oracle]") {
   const std::string said = compare_with("varied/oracle.jsonl").out;
   CAPTURE(said);
   REQUIRE_THAT(said, Catch::EndsWith("/30 agree\n"));
-  CHECK(std::stoi(said.substr(said.rfind('/') - 2)) >= 26);
+  CHECK(std::stoi(said.substr(said.rfind('/') - 2)) >= 27);
 }
 
 TEST_CASE("the exit status tells a finished run from a failed one, and from bad input", "[run]") {
