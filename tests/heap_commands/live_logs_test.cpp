@@ -83,6 +83,18 @@ std::size_t count_trigger(const Json& answer, const std::string& trigger) {
   return std::ranges::count(of_full(answer, "trigger"), trigger);
 }
 
+void check_fitted_script(const std::string& log, const Words& flags) {
+  const TempDir directory;
+  const Json logged = explain(log, {"--workload", directory / "fitted.heap"});
+  const Json& fitted = logged["workload"];
+  const Json simulated = ask(Words{"heap", "run", directory / "fitted.heap", "--resident", fitted["resident"].dump(),
+                                   "--resident-metaspace", fitted["resident_metaspace"].dump(), "--"} +
+                             flags);
+  CHECK(simulated["outcome"] == "completed");
+  CHECK(simulated["young"].get<double>() == Approx(logged["young"].get<double>()).epsilon(0.15).margin(2));
+  CHECK(simulated["full"].get<double>() == Approx(logged["full"].get<double>()).epsilon(0.25).margin(1));
+}
+
 }  // namespace
 
 TEST_CASE("every way of logging gives the JVM's own count of full collections", "[explain][jvm]") {
@@ -166,18 +178,22 @@ TEST_CASE("the simulation's log gives back its collections", "[explain]") {
   }
 }
 
-TEST_CASE("a fitted script repeats the log's collections", "[explain][.jdk8]") {
-  const Scenario& scenario = kScenarios.at(GENERATE(0, 2, 3));
-  CAPTURE(scenario.workload);
+TEST_CASE("a script that is fitted to a simulated log repeats its collections", "[explain]") {
+  const auto [name, flags] = GENERATE(table<std::string, Words>({
+      {"survivor-overflow", kParallel},
+      {"promotion-failure", kSerial},
+      {"large-objects", {"-XX:+UseSerialGC", "-Xms64m", "-Xmx64m", "-Xmn10m"}},
+  }));
+  CAPTURE(name);
   const TempDir directory;
-  const Replayed replayed{8, scenario.workload, scenario.flags + detailed(8)};
-  const Json logged = explain(replayed.log(), {"--workload", directory / "fitted.heap"});
-  const Json simulated =
-      ask(Words{"heap", "run", directory / "fitted.heap", "--resident", logged["workload"]["resident"].dump(), "--"} +
-          scenario.flags);
-  CHECK(simulated["outcome"] == "completed");
-  CHECK(simulated["young"].get<double>() == Approx(logged["young"].get<double>()).epsilon(0.15).margin(2));
-  CHECK(simulated["full"].get<double>() == Approx(logged["full"].get<double>()).epsilon(0.25).margin(1));
+  ask(Words{"heap", "run", workload(name), "--log", directory / "gc.log", "--"} + flags);
+  check_fitted_script(directory / "gc.log", flags);
+}
+
+TEST_CASE("a fitted script repeats the log's collections", "[explain][.jdk8]") {
+  const Scenario& scenario = kScenarios.at(GENERATE(0, 2, 3, 5));
+  CAPTURE(scenario.workload);
+  check_fitted_script(Replayed{8, scenario.workload, scenario.flags + detailed(8)}.log(), scenario.flags);
 }
 
 }  // namespace nmt::test

@@ -90,6 +90,7 @@ TEST_CASE("a log reads the same however it was saved", "[explain]") {
   const Json expected = essence(explain_text(log));
   CAPTURE(name);
   CHECK(essence(explain_text("\xEF\xBB\xBF" + replaced(log, "\n", "\r\n"))) == expected);
+  CHECK(essence(explain_text(replaced(log, "\n", "\r"))) == expected);
   CHECK(essence(explain_text(as_utf16(replaced(log, "\n", "\r\n")))) == expected);
   CHECK(essence(explain_text(with_decimal_commas(log))) == expected);
   CHECK(essence(explain_text(std::string(3'000'000, '\0') + log)) == expected);

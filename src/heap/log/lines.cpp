@@ -27,7 +27,8 @@ constexpr std::size_t kMostWithoutNewline = 4 * kGiB;
 
 // Returns what is left after the last complete line.
 std::string_view visit_lines(std::string_view text, const std::function<void(std::string_view)>& visit) {
-  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
+  const char ending = text.find('\n') != std::string_view::npos ? '\n' : '\r';
+  for (std::size_t end = 0; (end = text.find(ending)) != std::string_view::npos; text.remove_prefix(end + 1)) {
     visit(text.substr(0, end > 0 && text[end - 1] == '\r' ? end - 1 : end));
   }
   return text;

@@ -1,13 +1,16 @@
 // A log shows how much was allocated, how much outlived each young collection, and what full ones left. The script
-// reproduces those with garbage and three pools:
+// reproduces those with garbage and five pools:
 //
 //   recent   a small ring: what is in flight at any young collection, and dead by the next
 //   aging    a large ring: what lives long enough to be promoted, and then dies in old
 //   kept     never replaced: the rise in what full collections leave
+//   large    what went straight to old, as much of it as stayed alive
+//   classes  class loaders, as many as stayed loaded
 #include "heap/log/workload.h"
 
 #include <fmt/format.h>
 
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -21,15 +24,26 @@ namespace {
 
 constexpr std::size_t kArrayHeader = 16;
 constexpr std::size_t kClassBytes = 872;  // of metaspace, for each class of a script's `loader`
-constexpr std::size_t kClassesPerLoader = 500;
 // Each interval is allocated in this many rounds, so that the pools' objects are spread over eden.
 constexpr std::size_t kRounds = 16;
+
+// A log gives the metaspace in use, but collections follow what is committed, and small loaders commit far more.
+struct LoaderShape {
+  std::size_t classes;
+  std::size_t committed;
+
+  std::size_t used() const { return classes * kClassBytes + 80; }
+  std::size_t in_heap() const { return classes * 120 + 752; }
+};
+constexpr auto kLoaderShapes = std::to_array<LoaderShape>(
+    {{500, 472 * kKiB}, {9, 10 * kKiB}, {6, 8 * kKiB}, {4, 8 * kKiB}, {3, 6 * kKiB}, {2, 6 * kKiB}, {1, 6 * kKiB}});
 
 // What the program did between two collections, in bytes.
 struct Interval {
   std::size_t allocated = 0;
   std::size_t lasting = 0;  // the part of it for `aging` and `kept`
   std::size_t kept = 0;
+  std::size_t recent = 0;  // what else was alive at its end
   std::size_t large = 0;
   std::size_t metaspace = 0;
   bool ends_in_system_gc = false;
@@ -39,7 +53,11 @@ struct Model {
   std::vector<Interval> intervals;
   std::size_t recent = 0;
   std::size_t aging = 0;
+  std::size_t large_objects = 0;
   std::size_t resident = 0;
+  std::size_t resident_metaspace = 0;
+  std::size_t live_metaspace = 0;  // beyond the resident
+  LoaderShape loader = kLoaderShapes.front();
 };
 
 std::size_t scaled(std::size_t bytes, std::size_t part, std::size_t whole) {
@@ -78,7 +96,6 @@ void fit_intervals(const std::vector<const Entry*>& pauses, const Summary& summa
   const std::size_t lasting = usual_lasting(summary);
   model.recent = summary.usual_survivors - lasting;
   const Entry* previous = nullptr;
-  std::size_t metaspace = 0;
 
   for (const Entry* entry : pauses) {
     Interval interval{.allocated = entry->allocated, .large = entry->pretenured};
@@ -88,7 +105,8 @@ void fit_intervals(const std::vector<const Entry*>& pauses, const Summary& summa
       interval.lasting = std::min(excess(growth_over(*entry), passing), interval.allocated);
     } else {
       // No young collection shows what survived here, but it is at least what the full one found to be new.
-      const std::size_t gained = excess(entry->heap.after, previous != nullptr ? previous->heap.after : model.resident);
+      const std::size_t gained =
+          excess(entry->heap.after, interval.large + (previous != nullptr ? previous->heap.after : model.resident));
       const std::size_t as_usual = scaled(interval.allocated, lasting, summary.geometry.eden);
       const std::size_t overflow =
           entry->prelude == Prelude::promotion_failed && entry->old && entry->young
@@ -98,15 +116,52 @@ void fit_intervals(const std::vector<const Entry*>& pauses, const Summary& summa
       interval.lasting = std::min(std::max({gained, as_usual, overflow}), interval.allocated);
       interval.ends_in_system_gc = is_requested(*entry);
     }
-    if (entry->metaspace) {
-      if (metaspace != 0) interval.metaspace = excess(entry->metaspace->before, metaspace);
-      metaspace = std::max(metaspace, entry->metaspace->before);
-    }
+    const bool shows_survivors = entry->kind == CollectionKind::young && entry->young;
+    const std::size_t was_old = shows_survivors ? excess(entry->heap.before, entry->young->before) : 0;
+    interval.recent = std::min(model.recent, excess(entry->heap.after, was_old + interval.lasting));
     model.intervals.push_back(interval);
     previous = entry;
   }
   // The last collection needs an allocation to set it off.
   if (!is_requested(*pauses.back())) model.intervals.push_back({.allocated = summary.geometry.eden / 8});
+}
+
+// The loaders that would have reached the threshold with `used` bytes of classes.
+LoaderShape loader_shape(const GcLog& log, std::size_t resident, std::size_t used) {
+  const JvmFlags flags = log.flags.value_or(JvmFlags{});
+  const std::size_t room =
+      excess(std::min(flags.metaspace_threshold, flags.max_metaspace.value_or(SIZE_MAX)), resident);
+  return std::ranges::min(kLoaderShapes, {}, [&](const LoaderShape& shape) {
+    const std::size_t committed = scaled(used, shape.committed, shape.used());
+    return committed >= room ? committed - room : SIZE_MAX - committed;
+  });
+}
+
+// JDK 8 logs metaspace before it gives back what was unloaded. That shows only in a threshold that is met twice.
+bool hides_unloading(const std::vector<const Entry*>& pauses) {
+  std::size_t last = 0;
+  for (const Entry* entry : pauses) {
+    if (!entry->metaspace || !entry->is(Cause::metadata_threshold)) continue;
+    if (entry->metaspace->before <= std::exchange(last, entry->metaspace->after)) return true;
+  }
+  return false;
+}
+
+void fit_classes(const GcLog& log, const std::vector<const Entry*>& pauses, Model& model) {
+  std::size_t loaded = 0;
+  bool met_threshold = false;
+  const bool unloads_all = hides_unloading(pauses);
+  for (std::size_t index = 0; index < pauses.size(); ++index) {
+    const std::optional<Change>& metaspace = pauses[index]->metaspace;
+    if (!metaspace) continue;
+    if (loaded == 0) loaded = model.resident_metaspace = metaspace->before;
+    model.intervals[index].metaspace = excess(metaspace->before, loaded);
+    loaded = unloads_all ? model.resident_metaspace : metaspace->after;
+    model.live_metaspace = std::max(model.live_metaspace, excess(loaded, model.resident_metaspace));
+    if (pauses[index]->is(Cause::metadata_threshold) && !std::exchange(met_threshold, true)) {
+      model.loader = loader_shape(log, model.resident_metaspace, excess(metaspace->before, model.resident_metaspace));
+    }
+  }
 }
 
 // For each pause that shows what was live, the least that is live from then on.
@@ -125,7 +180,7 @@ std::vector<std::optional<std::size_t>> find_floors(const std::vector<const Entr
 
 // `aging` is as large as the first floor that follows any promotion. Where the floor rises later, `kept` takes the
 // rise.
-void fit_pools(const std::vector<const Entry*>& pauses, Model& model) {
+void fit_pools(const std::vector<const Entry*>& pauses, const Summary& summary, Model& model) {
   const std::vector<std::optional<std::size_t>> floors = find_floors(pauses);
   std::size_t first = 0;  // the first interval since the last floor
   std::size_t lasting = 0;
@@ -137,6 +192,9 @@ void fit_pools(const std::vector<const Entry*>& pauses, Model& model) {
     if (!floors[index]) continue;
     const std::size_t rise = std::min(excess(*floors[index], held), lasting);
     held += rise;
+    if (const std::size_t size = summary.usual_pretenured; size != 0) {
+      model.large_objects = (excess(*floors[index], held) + size / 2) / size;
+    }
     if (promoted && model.aging == 0) {
       model.aging = rise;
     } else if (rise != 0) {
@@ -187,7 +245,8 @@ class ScriptWriter {
     }
     flush();
     return pool("recent", model_.recent / object_) + pool("aging", model_.aging / object_) +
-           pool("kept", kept_objects_) + pool("classes", loaders_) + steps;
+           pool("kept", kept_objects_) + pool("large", model_.large_objects) +
+           pool("classes", model_.live_metaspace / model_.loader.used()) + steps;
   }
 
  private:
@@ -214,21 +273,21 @@ class ScriptWriter {
 
   std::string steps_for(const Interval& interval) {
     const std::size_t unit = object_ * kRounds;
-    const std::size_t all = draw(allocated_, interval.allocated, unit);
+    const std::size_t loaders = draw(metaspace_, interval.metaspace, model_.loader.used());
+    const std::size_t all = draw(allocated_, excess(interval.allocated, loaders * model_.loader.in_heap()), unit);
     const std::size_t kept = std::min(draw(kept_, interval.kept, unit), all);
     const std::size_t aging = std::min(draw(aging_, interval.lasting - interval.kept, unit), all - kept);
     // Twice its size passes through `recent` in an interval, so that none of it is there at two collections.
-    const std::size_t recent = std::min(2 * model_.recent / unit, all - kept - aging);
+    const bool is_quiet = interval.recent < model_.recent / 2;
+    const std::size_t recent = std::min((is_quiet ? interval.recent : 2 * model_.recent) / unit, all - kept - aging);
     kept_objects_ += kept * kRounds;
 
-    std::string steps = large_objects(interval.large);
+    std::string steps = (is_quiet ? "clear recent\n" : "") + large_objects(interval.large);
     const std::string round = objects(kept, " into kept") + objects(aging, " into aging") +
                               objects(recent, " into recent") + objects(all - kept - aging - recent, "");
     if (!round.empty()) steps += fmt::format("repeat {}\n{}end\n", kRounds, indented(round));
-    if (const std::size_t loaders = draw(metaspace_, interval.metaspace, kClassBytes * kClassesPerLoader)) {
-      loaders_ += loaders;
-      steps += fmt::format("repeat {}\n  loader {} into classes\nend\n", loaders, kClassesPerLoader);
-    }
+    if (loaders != 0)
+      steps += fmt::format("repeat {}\n  loader {} into classes\nend\n", loaders, model_.loader.classes);
     return interval.ends_in_system_gc ? steps + "gc\n" : steps;
   }
 
@@ -236,7 +295,8 @@ class ScriptWriter {
   std::string large_objects(std::size_t bytes) const {
     if (bytes == 0) return {};
     const std::size_t count = std::max({bytes / (eden_ + object_), bytes / kGiB + 1, std::size_t{1}});
-    return fmt::format("repeat {}\n  new {}\nend\n", count, excess(bytes / count, kArrayHeader));
+    return fmt::format("repeat {}\n  new {}{}\nend\n", count, excess(bytes / count, kArrayHeader),
+                       model_.large_objects != 0 ? " into large" : "");
   }
 
   const Model& model_;
@@ -247,7 +307,6 @@ class ScriptWriter {
   std::size_t aging_ = 0;
   std::size_t metaspace_ = 0;
   std::size_t kept_objects_ = 0;
-  std::size_t loaders_ = 0;
 };
 
 std::vector<std::string> flags_like(const GcLog& log, const Geometry& geometry) {
@@ -278,13 +337,13 @@ Workload fit_workload(const GcLog& log, const Summary& summary) {
   if (pauses.empty()) throw InputError("the log holds no collection to fit a workload to");
   Model model{.resident = resident_at_start(pauses, summary)};
   fit_intervals(pauses, summary, model);
-  fit_pools(pauses, model);
+  fit_classes(log, pauses, model);
+  fit_pools(pauses, summary, model);
 
-  Workload workload{.resident = model.resident, .flags = flags_like(log, summary.geometry)};
-  for (const Entry* entry : pauses) {
-    ++(entry->kind == CollectionKind::young ? workload.young : workload.full);
-    if (entry->metaspace && workload.resident_metaspace == 0) workload.resident_metaspace = entry->metaspace->before;
-  }
+  Workload workload{.resident = model.resident,
+                    .resident_metaspace = model.resident_metaspace,
+                    .flags = flags_like(log, summary.geometry)};
+  for (const Entry* entry : pauses) ++(entry->kind == CollectionKind::young ? workload.young : workload.full);
   workload.script = ScriptWriter{model, summary.geometry}.write();
   return workload;
 }

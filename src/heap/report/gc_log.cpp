@@ -24,7 +24,9 @@ std::size_t heap_capacity(const Occupancy& state) { return young_capacity(state)
 
 template <class Part>
 std::string young_change(const Part& part) {
-  return change(part.before.young(), part.after.young(), young_capacity(part.after));
+  // A failed collection leaves both survivor spaces in use.
+  const std::size_t capacity = young_capacity(part.after);
+  return change(part.before.young(), std::min(part.after.young(), capacity), capacity);
 }
 
 std::string old_change(const FullPart& part) {
