@@ -3,9 +3,10 @@ JAVA8 = "$$(tools/jdk-home 8)/bin/java"
 CASES ?= 30
 SEED ?= 5000
 
-.PHONY: bench-heap vary-heap test-heap-jdks test-jdks
+.PHONY: bench bench-heap vary-heap test-heap-jdks test-jdks
+bench: bench-heap
 bench-heap: $(NMT)
-	tools/heap/bench.py $(NMT) $(JAVA8)
+	tools/heap/bench.py $(NMT) $(JAVA8) $(ARGS)
 
 # Records new cases, and compares the simulation with them.
 vary-heap: $(NMT)
