@@ -1,5 +1,7 @@
 #include "heap/log/summary.h"
 
+#include <utility>
+
 #include "base/sizes.h"
 
 namespace nmt::heap::log {
@@ -65,9 +67,11 @@ void find_geometry(const GcLog& log, Summary& summary) {
 void find_habits(const GcLog& log, Summary& summary) {
   std::vector<std::size_t> growths;
   std::vector<std::size_t> survivors;
+  std::vector<std::size_t> drops;  // from the one to the other, in neighbours: eden may change size over the log
   std::vector<std::size_t> pretenured;
   std::vector<std::size_t> cycle_percents;
   bool survivor_space_empty = true;
+  std::optional<std::size_t> refill;
   for (const Entry& entry : log.entries) {
     if (entry.kind == CollectionKind::cms_cycle) {
       if (entry.old && entry.old->capacity != 0)
@@ -75,13 +79,18 @@ void find_habits(const GcLog& log, Summary& summary) {
       continue;
     }
     if (entry.pretenured != 0) pretenured.push_back(entry.pretenured);
+    const std::optional<std::size_t> refill_before = std::exchange(refill, std::nullopt);
     if (entry.kind == CollectionKind::young && !is_requested(entry)) {
-      (survivor_space_empty ? survivors : growths).push_back(growth_over(entry));
+      const std::size_t growth = growth_over(entry);
+      (survivor_space_empty ? survivors : growths).push_back(growth);
+      if (survivor_space_empty) refill = growth;
+      if (refill_before) drops.push_back(excess(*refill_before, growth));
     }
     survivor_space_empty = entry.kind == CollectionKind::full;
   }
   summary.usual_growth = median(growths.empty() ? survivors : growths);
-  summary.usual_survivors = std::max(median(survivors), summary.usual_growth);
+  summary.usual_survivors =
+      drops.empty() ? std::max(median(survivors), summary.usual_growth) : summary.usual_growth + median(drops);
   summary.usual_pretenured = median(pretenured);
   if (!cycle_percents.empty()) summary.usual_cycle_percent = median(cycle_percents);
 }

@@ -26,6 +26,8 @@ constexpr std::size_t kArrayHeader = 16;
 constexpr std::size_t kClassBytes = 872;  // of metaspace, for each class of a script's `loader`
 // Each interval is allocated in this many rounds, so that the pools' objects are spread over eden.
 constexpr std::size_t kRounds = 16;
+// Objects are this far below a power of two, so that they fill Parallel's promotion buffers.
+constexpr std::size_t kSlack = 8;
 
 // A log gives the metaspace in use, but collections follow what is committed, and small loaders commit far more.
 struct LoaderShape {
@@ -224,7 +226,7 @@ class ScriptWriter {
   ScriptWriter(const Model& model, const Geometry& geometry)
       : model_(model),
         eden_(geometry.eden),
-        object_(std::clamp<std::size_t>(std::bit_floor(geometry.eden / 4096), 256, 64 * kKiB)) {}
+        object_(std::clamp<std::size_t>(std::bit_floor(geometry.eden / 4096), 256, 64 * kKiB) - kSlack) {}
 
   std::string write() {
     std::string steps;
@@ -320,6 +322,12 @@ std::vector<std::string> flags_like(const GcLog& log, const Geometry& geometry) 
   }
   const CollectorKind collector = log.collector.value_or(CollectorKind::serial);
   const std::size_t heap = round_up(geometry.heap(), 2 * kMiB);
+  // A heap that grew starts small again. Serial keeps the generations' ratio as it grows.
+  if (const std::size_t first = log.entries.front().heap.capacity;
+      collector == CollectorKind::serial && first < heap / 4 * 3) {
+    return {"-XX:+UseSerialGC", size_flag("-Xms", round_up(first + 1, kMiB)),
+            size_flag("-Xmx", std::max(log.max_heap, heap))};
+  }
   const std::size_t ratio = std::max<std::size_t>((geometry.eden + geometry.survivor / 2) / geometry.survivor, 1);
   std::vector<std::string> flags{collector == CollectorKind::serial ? "-XX:+UseSerialGC"
                                  : collector == CollectorKind::cms  ? "-XX:+UseConcMarkSweepGC"
