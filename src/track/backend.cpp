@@ -16,7 +16,7 @@ std::size_t je_nallocx(std::size_t size, int flags) noexcept;
 int je_mallctl(const char* name, void* old, std::size_t* old_size, void* value, std::size_t size) noexcept;
 
 extern bool je_opt_cache_oblivious;
-const char* je_malloc_conf = "dirty_decay_ms:1000,muzzy_decay_ms:0";
+const char* je_malloc_conf = "dirty_decay_ms:1000,muzzy_decay_ms:0,dss:disabled";
 }
 
 namespace nmt::track::backend {
@@ -48,7 +48,7 @@ bool is_lone(const void* memory) noexcept { return !is_jemallocs(reinterpret_cas
 
 // jemalloc aborts if it gets no memory as it starts.
 bool has_room_to_start() noexcept {
-  constexpr std::size_t kEnough = std::size_t{14} << 20;
+  constexpr std::size_t kEnough = std::size_t{10} << 20;
   if (g_address_limit == RLIM_INFINITY) return true;
   std::byte* const room = sys::map_pages(kEnough);
   return room != nullptr && sys::call(SYS_munmap, room, kEnough) == 0;

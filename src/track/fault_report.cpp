@@ -96,6 +96,7 @@ void abort_host(ThreadState& thread) noexcept {
 }
 
 void forget_faults_after_fork() noexcept {
+  if (g_kept_faults == 0) return;
   for_each_in_record<record::Fault>([](record::Fault& fault) { fault.kind = record::FaultKind::none; });
   g_kept_faults = 0;
   header().losses.faults = 0;

@@ -19,6 +19,12 @@ constexpr std::size_t kGranule = std::size_t{1} << kGranuleBits;
 void (*g_after_fork)() = nullptr;
 void (*g_thread_destructor)(void*) = nullptr;
 constinit thread_local void* t_thread_data = nullptr;
+int g_threads_with_data = 0;
+
+void* exchange_thread_data(void* data) noexcept {
+  shared::add(g_threads_with_data, int{data != nullptr} - int{t_thread_data != nullptr});
+  return std::exchange(t_thread_data, data);
+}
 
 // Whole granules, so that no other mapping shares one with ours.
 std::uintptr_t map_granules(std::size_t size) noexcept {
@@ -35,13 +41,17 @@ std::uintptr_t map_granules(std::size_t size) noexcept {
 void end_thread() noexcept {
   const InJemalloc inside;
   for (int round = 0; round < 4 && t_thread_data != nullptr; ++round) {
-    g_thread_destructor(std::exchange(t_thread_data, nullptr));
+    g_thread_destructor(exchange_thread_data(nullptr));
   }
 }
 
 // No other thread was inside jemalloc at the fork, so it needs no handler before one.
 void reset_after_fork() noexcept {
-  if (g_after_fork != nullptr) g_after_fork();
+  // The handler forgets the other threads, at the price of twenty page faults.
+  const int own = t_thread_data != nullptr ? 1 : 0;
+  if (g_threads_with_data == own) return;
+  g_after_fork();
+  g_threads_with_data = own;
 }
 
 extern "C" {
@@ -50,6 +60,11 @@ extern "C" {
 void* nmt_je_mmap(void* hint, std::size_t size, int /*protection*/, int flags, int /*file*/, off_t /*offset*/) {
   if ((flags & MAP_FIXED) != 0) {
     return sys::call(SYS_madvise, hint, size, MADV_DONTNEED) == 0 ? hint : MAP_FAILED;
+  }
+  // As it starts, it tries out the kernel on single pages.
+  if (size == sys::page_size() && shared::load(g_jemalloc_bytes) == 0) {
+    void* const page = sys::map_pages(size);
+    return page != nullptr ? page : MAP_FAILED;
   }
   size = round_up(size, kGranule);
   const std::uintptr_t start = map_granules(size);
@@ -62,9 +77,10 @@ void* nmt_je_mmap(void* hint, std::size_t size, int /*protection*/, int flags, i
   return reinterpret_cast<void*>(start);
 }
 
-// It keeps its address space, and unmaps only the odd trimmings.
+// It keeps its address space, and unmaps only those pages and the odd trimmings.
 int nmt_je_munmap(void* start, std::size_t size) {
-  sys::call(SYS_madvise, start, size, MADV_DONTNEED);
+  is_jemallocs(reinterpret_cast<std::uintptr_t>(start)) ? sys::call(SYS_madvise, start, size, MADV_DONTNEED)
+                                                        : sys::call(SYS_munmap, start, size);
   return 0;
 }
 
@@ -92,7 +108,7 @@ int nmt_je_pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) {
   return 0;
 }
 int nmt_je_pthread_setspecific(pthread_key_t /*key*/, void* data) {
-  t_thread_data = data;
+  exchange_thread_data(data);
   return 0;
 }
 }

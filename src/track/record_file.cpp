@@ -43,14 +43,30 @@ Outcome give_up(std::string_view path, std::string_view cause) noexcept {
 const char* words_for(long error) noexcept { return strerrordesc_np(static_cast<int>(error < 0 ? -error : error)); }
 
 // The cause if the directory cannot be used, or null.
-const char* make_directory(const Path& directory, uid_t user) noexcept {
+const char* make_directory(const Path& directory, uid_t user, struct stat& status) noexcept {
   const long made = sys::call(SYS_mkdirat, AT_FDCWD, directory.c_str(), 0700);
-  struct stat status {};
+  // The host's umask is not meant for it.
+  if (made == 0) sys::call(SYS_fchmodat, AT_FDCWD, directory.c_str(), 0700);
   if (sys::call(SYS_newfstatat, AT_FDCWD, directory.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
     return words_for(made != 0 ? made : ENOENT);
   }
   const bool is_private = S_ISDIR(status.st_mode) && status.st_uid == user && (status.st_mode & 022) == 0;
   return is_private ? nullptr : "another user owns it or can write to it";
+}
+
+// A sweep takes several calls for each record, and a build starts hundreds of processes a second. So the directory's
+// access time holds the second of the last sweep and, as nanoseconds, the size that it left: on tmpfs, that counts the
+// entries. Under `nmt run` they grow all the time, until it takes them.
+void sweep_if_due(const Path& directory, uid_t user, struct stat status, bool is_supervised) noexcept {
+  constexpr long kLargestSize = 1 << 20;
+  const std::int64_t second = sys::unix_ms() / 1000;
+  // Whoever lists the directory puts a real time there, whose nanoseconds are hardly ever so few.
+  const bool has_not_grown = status.st_size <= status.st_atim.tv_nsec && status.st_atim.tv_nsec < kLargestSize;
+  if (status.st_atim.tv_sec == second && (is_supervised || has_not_grown)) return;
+  record::sweep_directory(user);
+  sys::call(SYS_newfstatat, AT_FDCWD, directory.c_str(), &status, 0);
+  const std::array<timespec, 2> times{{{second, status.st_size}, {0, UTIME_OMIT}}};
+  sys::call(SYS_utimensat, AT_FDCWD, directory.c_str(), times.data(), 0);
 }
 
 enum class Occupant { nobody, this_process, live_process, dead_process, other_file };
@@ -87,8 +103,9 @@ const char* claim_listed_name(const record::Process& self) noexcept {
   Path& listed = g_names.listed;
   listed.truncate(0);
   record::append_directory(listed, user);
-  if (const char* cause = make_directory(listed, user)) return cause;
-  record::sweep_directory(user);
+  struct stat status {};
+  if (const char* cause = make_directory(listed, user, status)) return cause;
+  sweep_if_due(listed, user, status, self.supervisor_pid != 0);
 
   listed.truncate(0);
   record::append_default_path(listed, user, self.pid);
@@ -131,6 +148,7 @@ long write_and_map(const Path& path, std::span<const std::byte> content, std::si
   struct stat status {};
   sys::call(SYS_fstat, file.descriptor(), &status);
   g_names.inode = status.st_ino;
+  if ((status.st_mode & 0600) != 0600) sys::call(SYS_fchmod, file.descriptor(), 0600);
   return arena::move_to_file(file.descriptor(), content, capacity) ? 0 : ENOMEM;
 }
 
