@@ -18,7 +18,7 @@ $(LIBNMT): $(call objects,preload src/jvm) $(TRACKER_OBJECTS) $(LIBPTHREAD_STUB)
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
 	@$(CXX) -shared $(CXXFLAGS) $(LDFLAGS) $(filter %.o %.so,$^) -static-libstdc++ -static-libgcc -o $@ \
-	    -Wl,--version-script=preload/exports.map,-soname,libnmt.so,-z,now,-z,defs,-z,nodelete,--gc-sections,--as-needed
+	    -Wl,--version-script=preload/exports.map,-soname,libnmt.so,-z,now,-z,defs,-z,nodelete,-z,nodlopen,--gc-sections,--as-needed
 
 $(NMT): $(call objects,src/cli) $(PARTS)
 	@mkdir -p $(@D)

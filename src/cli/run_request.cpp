@@ -151,6 +151,7 @@ std::vector<std::string> RunRequest::environment() const {
     if (!ours.contains(name) && name != options::kOwnerVariable) variables.emplace_back(*entry);
   }
   for (const auto& [name, value] : ours) variables.push_back(fmt::format("{}={}", name, value));
+  if (!environment_variable("LD_AUDIT").empty()) variables.emplace_back(options::kTlsReserveEntry);
   return variables;
 }
 

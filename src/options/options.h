@@ -15,6 +15,10 @@ inline constexpr const char* kOptionsVariable = "NMT_OPTIONS";
 inline constexpr const char* kSupervisorVariable = "NMT_SUPERVISOR";
 // Set by the first process under -o, so that its descendants know that FILE is not theirs. `nmt run` clears it.
 inline constexpr const char* kOwnerVariable = "NMT_RECORD_OWNER";
+// With LD_AUDIT, our thread-local data must fit a reserve of the loader's, or the program does not start. The loader
+// reads every entry of this name, and getenv finds the user's own.
+inline constexpr const char* kTlsReserveEntry = "GLIBC_TUNABLES=glibc.rtld.optional_static_tls=4096";
+inline constexpr std::string_view kTlsReserveName = "glibc.rtld.optional_static_tls=";
 
 inline constexpr std::array<std::string_view, 4> kActionNames{"none", "fail", "warn", "abort"};
 

@@ -117,6 +117,9 @@ ChildEnvironment::ChildEnvironment(const Executable& program, char* const* given
   } else if (reception == Reception::loads_us && notice::was_given()) {
     set_preload(Change::override_preload, {}, {});
   }
+  const auto sets_reserve = [](std::string_view entry) { return entry.find(options::kTlsReserveName) != entry.npos; };
+  needs_tls_reserve_ = reception == Reception::loads_us && environment::has(given, "LD_AUDIT") &&
+                       count_ <= kMostEntries && std::ranges::none_of(environment::entries(given), sets_reserve);
 }
 
 void ChildEnvironment::set_preload(Change change, std::string_view first, std::string_view left_out) noexcept {
@@ -133,11 +136,13 @@ char* const* ChildEnvironment::fill(char** entries) noexcept {
   for (char* entry : environment::entries(given_)) {
     if (change_ != Change::replace_preload || !environment::is_entry_of(entry, kPreload)) *next++ = entry;
   }
-  if (change_ != Change::replace_preload) {
+  // This one stays, for what the new program starts through system and popen.
+  if (needs_tls_reserve_) *next++ = const_cast<char*>(options::kTlsReserveEntry);
+  if (change_ == Change::add_us || change_ == Change::override_preload) {
     *next++ = const_cast<char*>(kMarker);
     if (notice::was_given()) *next++ = const_cast<char*>(notice::kGivenEntry);
   }
-  if (!preload_.view().ends_with('=')) *next++ = const_cast<char*>(preload_.c_str());
+  if (change_ != Change::none && !preload_.view().ends_with('=')) *next++ = const_cast<char*>(preload_.c_str());
   for (std::size_t i = 0; change_ == Change::add_us && i < kInherited.size(); ++i) {
     if (g_inherited[i] != nullptr && !environment::has(given_, kInherited[i])) *next++ = g_inherited[i];
   }
@@ -156,10 +161,16 @@ void ChildEnvironment::restart() noexcept {
 }
 
 void ChildEnvironment::restart_without_us() noexcept {
+  restart_without(our_name_in(ChildEnvironment{environment::current()}.given_preload_));
+}
+
+void ChildEnvironment::restart_without(std::string_view library) noexcept {
   ChildEnvironment self{environment::current()};
-  const std::string_view named = our_name_in(self.given_preload_);
-  if (!named.empty()) self.set_preload(Change::replace_preload, {}, named);
-  self.restart();
+  for (std::string_view rest = self.given_preload_; !rest.empty();) {
+    if (take_library(rest) != library) continue;
+    self.set_preload(Change::replace_preload, {}, library);
+    return self.restart();
+  }
 }
 
 void ChildEnvironment::restart_behind(std::string_view library) noexcept {

@@ -28,17 +28,18 @@ class ChildEnvironment {
   // Calls start(entries).
   template <class Start>
   int with_entries(Start start) noexcept {
-    if (change_ == Change::none) return start(given_);
+    if (change_ == Change::none && !needs_tls_reserve_) return start(given_);
     return start(fill(static_cast<char**>(__builtin_alloca((count_ + kMostAdded + 1) * sizeof(char*)))));
   }
 
-  // These two start this program anew, and return only if that fails.
+  // These start this program anew, and return only if that fails.
   static void restart_without_us() noexcept;
+  static void restart_without(std::string_view library) noexcept;
   static void restart_behind(std::string_view library) noexcept;
 
  private:
   enum class Change { none, add_us, override_preload, replace_preload };
-  static constexpr std::size_t kMostAdded = 6;
+  static constexpr std::size_t kMostAdded = 7;
 
   explicit ChildEnvironment(char* const* given) noexcept;
   void set_preload(Change change, std::string_view first, std::string_view left_out) noexcept;
@@ -49,6 +50,7 @@ class ChildEnvironment {
   std::size_t count_ = 0;
   std::string_view given_preload_;
   Change change_ = Change::none;
+  bool needs_tls_reserve_ = false;
   FixedText<1023> preload_;
 };
 

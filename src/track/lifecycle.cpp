@@ -150,6 +150,7 @@ void start_from_environment() noexcept {
   // No thread is made before the start, so this needs no lock. A restart must not inherit blocked signals.
   stack::bind_own_imports_to_libc();
   make_way_for_sanitizer();
+  leave_out_second_copy();
   const auto steps = [] {
     if (!start_parts(environment::variable(options::kOptionsVariable))) return false;
     meet_other_heaps();

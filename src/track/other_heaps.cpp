@@ -153,6 +153,13 @@ void make_way_for_sanitizer() noexcept {
   ChildEnvironment::restart_behind(runtime->l_name);
 }
 
+void leave_out_second_copy() noexcept {
+  constexpr std::string_view kOnlyOurs = "nmt_library_category";
+  const link_map* const first = stack::first_to_export(_r_debug.r_map, kOnlyOurs);
+  const link_map* const second = first != nullptr ? stack::first_to_export(first->l_next, kOnlyOurs) : nullptr;
+  if (second != nullptr) ChildEnvironment::restart_without(second->l_name);
+}
+
 void meet_other_heaps() noexcept {
   const link_map& own = stack::own_loader_entry();
   const link_map* const libc = stack::libc_loader_entry();
