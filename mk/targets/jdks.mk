@@ -1,7 +1,7 @@
 # `make test` runs tests/jvm on the JDK that the build uses. `make test-jdks` runs it on others, from conda-forge.
 JDKS ?= 8 21 25
 
-$(call objects,tests/jvm) tidy/tests/jvm: LANGUAGE += -DNMT_JDK_HOME='"$(JDK_HOME)"'
+$(call objects,tests/jvm tests/hosts) tidy/tests/jvm tidy/tests/hosts: LANGUAGE += -DNMT_JDK_HOME='"$(JDK_HOME)"'
 $(BUILD)/programs/jvm/%: export CPATH = $(JDK_HOME)/include:$(JDK_HOME)/include/linux
 
 .PHONY: test-jdks

@@ -34,7 +34,8 @@ TEST_CASE("a host changes its root", "[confined]") {
 }
 
 TEST_CASE("a host kills itself for nearly any system call", "[seccomp]") {
-  check_unharmed(host("confined", {GENERATE("tightest_filter", "filter_on_all_threads", "unannounced_filter")}));
+  check_unharmed(
+      host("confined", {GENERATE("strict_mode", "tightest_filter", "filter_on_all_threads", "unannounced_filter")}));
 }
 
 TEST_CASE("a host starts under a service manager's filter", "[seccomp]") {
@@ -100,6 +101,33 @@ TEST_CASE("another user can neither read a record nor change a ceiling", "[root]
   check_same(cat.finish(), {0, "ready\n"});
 }
 
+TEST_CASE("a setuid program runs, and nmt run says why it saw nothing", "[root]") {
+  // The build directory is less likely than /tmp to be mounted with nosuid.
+  const std::string copy = program("hosts/setuid-id");
+  run_alone({"install", "--owner=65534", "--mode=4500", "/usr/bin/id", copy});
+  const Outcome outcome = run(nmt_run({}, {copy, "-u"}));
+  std::filesystem::remove(copy);
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out == "65534\n");
+  CHECK_THAT(outcome.err, Contains("is setuid") && Contains("untracked"));
+}
+
+TEST_CASE("the host's umask does not lock the user out of the records", "[no record]") {
+  const Outcome outcome = with_own_mounts(
+      "mount -t tmpfs none /dev/shm; umask 777; tracked sh -c 'stat -c %a /dev/shm/nmt-0 /dev/shm/nmt-0/$$.nmt'");
+  check_same(outcome, {0, "700\n600\n"});
+}
+
+TEST_CASE("without -o, clean exits leave nothing behind", "[eviction]") {
+  const Outcome outcome = with_own_mounts(R"sh(
+      mount -t tmpfs none /dev/shm
+      tracked sh -c 'for way in by_fork by_fork_without_handlers by_raw_clone by_daemon by_vfork by_spawn; do
+          processes $way; done | cat; life quick; life immediate; life by_system_call; life main_thread_ends_first' >&2
+      ls -A /dev/shm/nmt-0)sh");
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out.empty());
+}
+
 TEST_CASE("a host has 1 GiB of address space, or of writable memory as under strict overcommit", "[limits]") {
   check_unharmed(Words{"prlimit", GENERATE("--as=1073741824", "--data=1073741824")} +
                  host("limited", {GENERATE("needs_half", "maps_what_it_freed", "grows_one_block")}));
@@ -107,6 +135,10 @@ TEST_CASE("a host has 1 GiB of address space, or of writable memory as under str
 
 TEST_CASE("a host limits itself", "[limits]") {
   check_unharmed(host("limited", {GENERATE("limits_itself", "runs_dry", "forbids_itself_files")}));
+}
+
+TEST_CASE("a host that has run dry still owns the program break", "[limits]") {
+  CHECK(run(host("limited", {"owns_the_break"}), preloaded()).out == "1\n");
 }
 
 TEST_CASE("a host locks all its memory", "[root]") { check_unharmed(host("limited", {"locks_its_memory"})); }
@@ -121,9 +153,10 @@ TEST_CASE("a host with too little address space for the library runs without it"
 }
 
 TEST_CASE("with no room for a record, guards and ceilings hold and one line says so", "[no record]") {
-  const std::string surroundings = GENERATE("mount -t tmpfs none /dev", "mount -t tmpfs -o ro none /dev/shm",
-                                            "mount -t tmpfs -o size=4k none /dev/shm",
-                                            "mount -t tmpfs none /dev/shm; mkdir -m 777 /dev/shm/nmt-0", "ulimit -f 0");
+  const std::string surroundings =
+      GENERATE("mount -t tmpfs none /dev", "mount -t tmpfs -o ro none /dev/shm",
+               "mount -t tmpfs -o size=4k none /dev/shm", "mount -t tmpfs none /dev/shm; mkdir -m 777 /dev/shm/nmt-0",
+               "ulimit -f 0", "mount -o remount,bind,ro /; mount -t tmpfs -o ro none /dev/shm");
   CAPTURE(surroundings);
   const std::string level = GENERATE(from_range(kLevels));
   check_guards_and_ceilings_without_record(

@@ -1,9 +1,19 @@
 // What a host does within its own process: its start and end, its stacks, signals, descriptors and libraries.
+#include <filesystem>
+
 #include "hosts/trial.h"
 #include "programs/hosts/mark.h"
 #include "programs/hosts/plugin.h"
 
 namespace nmt::test {
+namespace {
+
+// Goes before a command, and changes nothing where that runs alone.
+Words with_preload(const std::string& libraries) {
+  return {"sh", "-c", R"([ -z "$LD_PRELOAD" ] || export LD_PRELOAD=$0; exec "$@")", libraries};
+}
+
+}  // namespace
 
 TEST_CASE("a host allocates, takes keys and registers handlers before any constructor", "[life]") {
   check_unharmed(host("life", {"early"}));
@@ -12,6 +22,8 @@ TEST_CASE("a host allocates, takes keys and registers handlers before any constr
 TEST_CASE("a host allocates as its threads and the process end", "[life]") {
   check_unharmed(host("life", {GENERATE("key_destructors", "exit_amid_threads", "after_destructors")}));
 }
+
+TEST_CASE("threads that libc starts may allocate", "[life]") { check_unharmed(host("life", {"threads_of_libc"})); }
 
 TEST_CASE("every way to exit is a clean end", "[life]") {
   check_unharmed(host("life", {GENERATE("main_thread_ends_first", "quick", "immediate", "by_system_call")}));
@@ -23,8 +35,12 @@ TEST_CASE("a host allocates on small stacks", "[stacks]") {
   check_unharmed(host("stacks", {GENERATE("smallest_threads", "signal_stack", "coroutines")}));
 }
 
-TEST_CASE("a host keeps its signals, handles its own faults and profiles itself", "[stacks]") {
-  check_unharmed(host("stacks", {GENERATE("own_fault_handler", "profiler")}));
+TEST_CASE("a host keeps its signals, and handles its own faults", "[stacks]") {
+  check_unharmed(host("stacks", {"own_fault_handler"}));
+}
+
+TEST_CASE("a host profiles itself, or collects garbage with signals", "[signals]") {
+  check_unharmed(host("signals", {GENERATE("profiler", "stops_the_world", "write_barrier")}));
 }
 
 TEST_CASE("a stack goes on past a signal's frame and a realigned one", "[stacks]") {
@@ -32,10 +48,12 @@ TEST_CASE("a stack goes on past a signal's frame and a realigned one", "[stacks]
   CHECK(trial.own_record().bytes_at("main") >= kMarkBytes);
 }
 
-TEST_CASE("a signal handler may allocate in the middle of malloc", "[stacks]") {
-  const Trial trial{host("stacks", {"malloc_interrupts_malloc"}), GENERATE(from_range(kLevels))};
+TEST_CASE("a signal handler may allocate, fork or exit in the middle of malloc", "[signals]") {
+  const Words command = host("signals", {GENERATE("handler_allocates", "handler_forks", "handler_exits")});
+  CAPTURE(command);
+  const Trial trial{command, GENERATE(from_range(kLevels))};
   check_same(trial.outcome(), {});
-  CHECK(trial.marks() == 1);
+  CHECK(trial.has_mark(trial.own_record()));
 }
 
 TEST_CASE("generated code calls malloc", "[stacks]") {
@@ -58,7 +76,7 @@ TEST_CASE("a report follows a standard error that was redirected on purpose", "[
 
 TEST_CASE("a host makes the most of the loader", "[loader]") {
   check_unharmed(host("loader", {GENERATE("reload_in_threads", "many_with_thread_data", "holds_the_loader_lock",
-                                          "c_loads_cpp", "pending_error")}));
+                                          "c_loads_cpp", "pending_error", "modules_of_libc", "static_thread_data")}));
 }
 
 TEST_CASE("libraries that take turns at one address keep their own names", "[loader]") {
@@ -89,8 +107,22 @@ TEST_CASE("a host with its own malloc or a sanitizer runs, and the report says w
 TEST_CASE("another preloaded library may come before or after", "[heaps]") {
   const std::string other = program("hosts/libmeddler.so");
   const std::string both = GENERATE_COPY(other + ":" + kLibrary, kLibrary + ":" + other);
-  check_unharmed(Words{"sh", "-c", "[ -z \"$LD_PRELOAD\" ] || export LD_PRELOAD=" + both + "; exec \"$@\"", "sh"} +
-                 host("life", {"early"}));
+  check_unharmed(with_preload(both) + host("life", {"early"}));
+}
+
+TEST_CASE("a host runs under an auditing library", "[loader]") {
+  const std::string audit = "LD_AUDIT=" + program("hosts/libaudit.so");
+  check_unharmed(Words{"env", audit} + host("processes", {"by_system"}), 2);
+  check_same(run(nmt_run({"--quiet"}, host("life", {"early"})), {audit, "GLIBC_TUNABLES=glibc.malloc.check=0"}), {});
+}
+
+TEST_CASE("a second copy of the library stays out of the way", "[heaps]") {
+  const TempDir directory;
+  std::filesystem::copy(kLibrary, directory / "libnmt.so");
+  const Trial trial{with_preload(kLibrary + ":" + directory / "libnmt.so") + host("life", {"quick"}), "detail"};
+  check_same(trial.outcome(), {});
+  CHECK(trial.records().size() == 1);
+  CHECK(trial.has_mark(trial.own_record()));
 }
 
 TEST_CASE("a host is started through the loader", "[loader]") {

@@ -13,7 +13,7 @@ TEST_CASE("threads fork while others allocate or use streams", "[fork]") {
 
 TEST_CASE("a child has its own record, however it was made", "[fork]") {
   check_unharmed(host("processes", {GENERATE("by_fork", "by_fork_without_handlers", "by_raw_clone", "by_clone",
-                                             "by_clone_into_pid_namespace", "by_fork_in_signal_handler", "by_daemon")}),
+                                             "by_clone_into_pid_namespace", "by_fork_under_new_title", "by_daemon")}),
                  2);
 }
 

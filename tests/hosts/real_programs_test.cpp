@@ -57,10 +57,13 @@ TEST_CASE("g++ makes the same program", "[real]") {
 
 TEST_CASE("node, with a worker and a child", "[real]") { check_as_alone({"node", data("busy.js")}, 2); }
 
-TEST_CASE("java, with direct buffers, zlib and a child", "[real]") {
+TEST_CASE("java, with direct buffers, zlib, a foreign call and a child", "[real]") {
   const TempDir classes;
-  run_alone({"javac", "-J-XX:TieredStopAtLevel=1", "-d", classes.path(), data("Busy.java")});
-  check_as_alone({"java", "-cp", classes.path(), "Busy"}, 2);
+  const std::string foreign = "--add-modules=jdk.incubator.foreign";
+  run_alone({NMT_JDK_HOME "/bin/javac", foreign, "-J-XX:TieredStopAtLevel=1", "-d", classes.path(), data("Busy.java")});
+  check_as_alone({NMT_JDK_HOME "/bin/java", foreign, "--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1",
+                  "-cp", classes.path(), "Busy"},
+                 2);
 }
 
 TEST_CASE("a shell pipeline, with a writer that dies of SIGPIPE", "[real]") {

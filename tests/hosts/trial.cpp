@@ -26,13 +26,14 @@ std::vector<Record> Trial::records() const {
   return records;
 }
 
-int Trial::marks() const {
+bool Trial::has_mark(const Record& record) const {
   // Nothing else that a host leaves comes near the mark's size.
-  const auto has_mark = [&](const Record& record) {
-    return level_ == "detail" ? record.bytes_at("leave_mark") == kMarkBytes
-                              : record.total("malloc_bytes") / kMarkBytes == 1;
-  };
-  return static_cast<int>(std::ranges::count_if(records(), has_mark));
+  return level_ == "detail" ? record.bytes_at("leave_mark") == kMarkBytes
+                            : record.total("malloc_bytes") / kMarkBytes == 1;
+}
+
+int Trial::marks() const {
+  return static_cast<int>(std::ranges::count_if(records(), [&](const Record& record) { return has_mark(record); }));
 }
 
 Outcome run_alone(const Words& command, const Words& environment) {

@@ -44,7 +44,8 @@ class Trial {
   Record own_record() const { return Record{directory_ / "record"}; }
   std::vector<Record> records() const;
 
-  // How many processes hold the block of leave_mark.
+  // Whether a process holds the block of leave_mark, and how many do.
+  bool has_mark(const Record& record) const;
   int marks() const;
 
  private:

@@ -1,8 +1,12 @@
+import java.lang.invoke.MethodType;
 import java.nio.ByteBuffer;
 import java.util.stream.IntStream;
 import java.util.zip.Deflater;
+import jdk.incubator.foreign.CLinker;
+import jdk.incubator.foreign.FunctionDescriptor;
+import jdk.incubator.foreign.MemoryAddress;
 
-/** Allocates from threads, direct buffers and zlib, and starts a child process. */
+/** Allocates from threads, direct buffers and zlib, trades a block with libc, and starts a child process. */
 public class Busy {
   static int packedSize(int size) {
     Deflater deflater = new Deflater();
@@ -13,7 +17,18 @@ public class Busy {
     return packed;
   }
 
-  public static void main(String[] arguments) throws Exception {
+  /** The JVM allocates through the malloc that it is linked with, and the look-up asks libc itself. */
+  static void freeThroughLibc() throws Throwable {
+    CLinker.getInstance()
+        .downcallHandle(
+            CLinker.systemLookup().lookup("free").orElseThrow(),
+            MethodType.methodType(void.class, MemoryAddress.class),
+            FunctionDescriptor.ofVoid(CLinker.C_POINTER))
+        .invoke(CLinker.allocateMemory(100));
+  }
+
+  public static void main(String[] arguments) throws Throwable {
+    freeThroughLibc();
     System.out.println(IntStream.range(1, 200).parallel().map(n -> packedSize(n * 100)).sum());
     System.gc();
     ProcessBuilder child = new ProcessBuilder("/usr/bin/env").inheritIO();

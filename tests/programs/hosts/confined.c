@@ -87,6 +87,14 @@ SCENARIO(tightest_filter) {
   work();
 }
 
+SCENARIO(strict_mode) {
+  leave_mark();
+  free(filled(100));
+  REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+  churn(15);
+  syscall(SYS_exit, 0);
+}
+
 static void confine_all_threads(void) {
   const struct sock_fprog* const program =
       PROGRAM(LOAD_NUMBER, ALLOW_THE_USUAL, ALLOW(exit), ALLOW(openat), ALLOW(read), ALLOW(close), ALLOW(rseq),

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,6 +72,11 @@ static inline void await_success(pid_t child) {
   int status = -1;
   REQUIRE(child > 0 && waitpid(child, &status, __WALL) == child);
   REQUIRE(status == 0);
+}
+
+static inline void handle(int number, void (*handler)(int)) {
+  const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_ONSTACK | SA_RESTART};
+  REQUIRE(sigaction(number, &action, NULL) == 0);
 }
 
 // The program's own path, and then what follows the scenario's name.

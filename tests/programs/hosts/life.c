@@ -1,6 +1,8 @@
 // Hosts that allocate very early or very late, or that end in unusual ways.
 #include <limits.h>
+#include <semaphore.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "host.h"
 
@@ -51,6 +53,26 @@ SCENARIO(key_destructors) {
   REQUIRE(pthread_key_create(&g_keys[0], destroy_and_come_again) == 0);
   for (int i = 0; i < 20; ++i) join(start_thread(set_key, NULL));
   REQUIRE(g_destructor_calls == 20 * PTHREAD_DESTRUCTOR_ITERATIONS);
+}
+
+static sem_t g_notified;
+
+static void resize_first(union sigval block) {
+  free(used(realloc(block.sival_ptr, 90)));
+  churn(100);
+  sem_post(&g_notified);
+}
+
+// libc starts these threads without pthread_create, and their first call is not malloc.
+SCENARIO(threads_of_libc) {
+  REQUIRE(sem_init(&g_notified, 0, 0) == 0);
+  for (int i = 0; i < 5; ++i) {
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = resize_first};
+    event.sigev_value.sival_ptr = filled(100);
+    timer_t timer = NULL;
+    REQUIRE(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    REQUIRE(timer_settime(timer, 0, &(struct itimerspec){{0, 0}, {0, 1}}, NULL) == 0 && sem_wait(&g_notified) == 0);
+  }
 }
 
 SCENARIO(exit_amid_threads) {

@@ -45,6 +45,15 @@ SCENARIO(grows_one_block) {
   free(block);
 }
 
+// The program break is the host's, also when nothing can be mapped.
+SCENARIO(owns_the_break) {
+  set_limit(RLIMIT_AS, 64 * kMiB);
+  void* const before = sbrk(0);
+  while (used(malloc(4000)) != NULL) {
+  }
+  printf("%d\n", sbrk(0) == before);
+}
+
 SCENARIO(limits_itself) {
   set_limit(RLIMIT_AS, 256 * kMiB);
   free(untouched(160 * kMiB));

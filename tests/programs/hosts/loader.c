@@ -2,9 +2,10 @@
 // flags: -Wl,-rpath,$ORIGIN
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <link.h>
 #include <malloc.h>
-#include <semaphore.h>
+#include <pwd.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 
@@ -111,6 +112,18 @@ SCENARIO(second_namespace) {
   free(plugin->allocate(1 << 20));
   REQUIRE(dlclose(library) == 0);
 }
+
+// libc loads and unloads these without dlopen and dlclose.
+SCENARIO(modules_of_libc) {
+  REQUIRE(getpwnam("root") != NULL);
+  for (int part = 2; part < 10; ++part) {
+    char encoding[32];
+    REQUIRE(sprintf(encoding, "ISO-8859-%d", part) > 0 && iconv_close(iconv_open(encoding, "UTF-8")) == 0);
+  }
+}
+
+// It needs a share of the small reserve that the loader keeps for static thread-local data.
+SCENARIO(static_thread_data) { load("libgomp.so.1", 0); }
 
 SCENARIO(pending_error) {
   REQUIRE(dlsym(RTLD_DEFAULT, "no_such_name") == NULL);

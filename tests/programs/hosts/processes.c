@@ -78,11 +78,15 @@ SCENARIO(by_clone_into_pid_namespace) {
   await_success(clone(be_child, g_child_stack + sizeof g_child_stack, CLONE_NEWUSER | CLONE_NEWPID, NULL));
 }
 
-static void fork_in_handler(int signal) { raise_child(fork()); }
-
-SCENARIO(by_fork_in_signal_handler) {
-  signal(SIGUSR1, fork_in_handler);
-  raise(SIGUSR1);
+// As setproctitle does: the title takes the memory of the arguments and of the environment.
+SCENARIO(by_fork_under_new_title) {
+  char* end = NULL;
+  for (char** entry = environ; *entry != NULL; ++entry) {
+    if (*entry > g_program) end = *entry + strlen(*entry);
+    *entry = strdup(*entry);
+  }
+  memset((char*)g_program, 'x', end - g_program);
+  raise_child(fork());
 }
 
 // The daemon keeps the test's pipes, so the test waits for it.

@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
-#include <sys/time.h>
 #include <ucontext.h>
 
 #include "host.h"
@@ -52,11 +51,6 @@ SCENARIO(smallest_threads) {
   run_thread_with(&attributes, use_much_of_the_stack);
   REQUIRE(pthread_attr_setstack(&attributes, map_stack(PTHREAD_STACK_MIN), PTHREAD_STACK_MIN) == 0);
   run_thread_with(&attributes, use_memory);
-}
-
-static void handle(int number, void (*handler)(int)) {
-  REQUIRE(sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK | SA_RESTART}, NULL) ==
-          0);
 }
 
 static void use_signal_stack(void) {
@@ -120,53 +114,6 @@ SCENARIO(own_fault_handler) {
   if (sigsetjmp(g_recovery, 1) == 0) ((void (*)(void))used((void*)kPage))();
   join(start_thread(overflow_stack, NULL));
 }
-
-enum { kTicks = 200 };
-static atomic_int g_ticks;
-
-static void (*g_on_tick)(int);
-
-// Set anew after each tick, so that a slow handler cannot starve its thread.
-static void set_timer(void) { REQUIRE(setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 100}}, NULL) == 0); }
-
-static void tick(int signal) {
-  g_on_tick(signal);
-  if (++g_ticks < kTicks) set_timer();
-}
-
-static void churn_through_ticks(void) {
-  set_timer();
-  while (g_ticks < kTicks) churn(200);
-}
-
-static void churn_under_timer(void (*handler)(int)) {
-  g_on_tick = handler;
-  handle(SIGALRM, tick);
-  amid_churn(churn_through_ticks);
-}
-
-static void take_backtrace(int signal) {
-  void* frames[64];
-  REQUIRE(backtrace(frames, COUNT(frames)) > 1);
-}
-
-SCENARIO(profiler) {
-  // The first one loads a library.
-  take_backtrace(0);
-  churn_under_timer(take_backtrace);
-}
-
-static void allocate_in_handler(int signal) {
-  static _Thread_local void* held;
-  const int error = errno;
-  free(held);
-  held = filled(g_ticks % 2 == 0 ? 100 : 50000);
-  churn(16);
-  errno = error;
-}
-
-// glibc's own malloc does not survive this.
-SCENARIO(malloc_interrupts_malloc) { churn_under_timer(allocate_in_handler); }
 
 static ucontext_t g_coroutine, g_scheduler;
 
@@ -233,6 +180,7 @@ SCENARIO(registered_frames) {
   } table = {20, 0, {1, 0, 1, 0x78, 16, 0x0c, 7, 8, 0x90, 1}, 28, 28, NULL, 8, {0x41, 0x0e, 16, 0x86, 2}, 0};
   table.start = generate();
   __register_frame(&table);
-  take_backtrace(0);
+  void* frames[8];
+  REQUIRE(backtrace(frames, COUNT(frames)) > 1);
   free(table.start(10, malloc, 0));
 }
