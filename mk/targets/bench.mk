@@ -10,12 +10,19 @@ $(BENCH)/compile_me.ii: $(WORKLOADS)/compile_me.cpp
 	@mkdir -p $(@D)
 	g++ -E $< -o $@
 
-$(BENCH)/NativeChurn.class: $(WORKLOADS)/NativeChurn.java
+$(BENCH)/%.class: $(WORKLOADS)/%.java
 	javac -XDignore.symbol.file -d $(@D) $<
+
+# Debian's JDK comes without its sources. The large source tree is the heart of javac itself.
+$(BENCH)/javac.files:
+	@mkdir -p $(@D)
+	ln -sfn "$$(tools/jdk-home 21)" $(@D)/jdk
+	cd $(@D) && jdk/bin/jar xf jdk/lib/src.zip jdk.compiler/com/sun/tools/javac/code jdk.compiler/com/sun/tools/javac/comp
+	find $(abspath $(@D))/jdk.compiler -name '*.java' > $@
 
 .PHONY: bench bench-tracker bench-commands
 bench: bench-tracker bench-commands
-bench-tracker: $(LIBNMT) $(addprefix $(BENCH)/,churn patterns compile_me.ii NativeChurn.class)
+bench-tracker: $(LIBNMT) $(addprefix $(BENCH)/,churn patterns compile_me.ii NativeChurn.class Hello.class javac.files)
 	@tools/install-packages bench
 	@python3 -B tools/bench/bench.py $(BUILD) $(ARGS)
 

@@ -5,8 +5,8 @@ import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Cost, Tool, all_tools, measure
-from workloads import STRESS, Workload, all_workloads
+from measure import HOTSPOT, Cost, Tool, all_tools, measure
+from workloads import JAVA, STRESS, Workload, all_workloads
 
 RSS_TOOLS = ("detail", "summary")
 
@@ -60,6 +60,8 @@ def print_line(cells: list[str]) -> None:
 def print_group(group: str, workloads: list[Workload], tools: list[Tool], rounds: int, by_cpu: bool) -> list[Row]:
     if group == STRESS:
         tools = [tool for tool in tools if not tool.is_exact_peer]
+    if group == JAVA:
+        tools = [*(tool for tool in tools if not tool.is_exact_peer), HOTSPOT]
     names = [tool.name for tool in tools]
     print()
     print_line([group, *names, *(f"{name} RSS" for name in RSS_TOOLS)])
@@ -75,7 +77,7 @@ def print_group(group: str, workloads: list[Workload], tools: list[Tool], rounds
     def mean(ratios: list[float]) -> str:
         return f"**{statistics.geometric_mean(ratios):.2f}**" if len(ratios) == len(rows) else ""
 
-    if group != STRESS:
+    if group not in (STRESS, JAVA):
         times = [mean([row.time_ratio(name) for row in rows if row.runs[name]]) for name in names[1:]]
         print_line(["geometric mean", "", *times, *(mean([row.rss_ratio(name) for row in rows]) for name in RSS_TOOLS)])
     return rows

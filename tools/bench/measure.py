@@ -31,6 +31,9 @@ class Cost:
     peak_rss_kib: int
 
 
+HOTSPOT = Tool("HotSpot detail", {"JAVA_TOOL_OPTIONS": "-XX:NativeMemoryTracking=detail"})
+
+
 def all_tools(library: Path) -> list[Tool]:
     jemalloc = {"LD_PRELOAD": "libjemalloc.so.2"}
     return [

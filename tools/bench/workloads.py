@@ -9,6 +9,7 @@ SOURCES = Path(__file__).parent / "workloads"
 REAL = "real programs"
 PURE = "pure allocation"
 STRESS = "one weak spot each"
+JAVA = "Java"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ def all_workloads(built: Path) -> list[Workload]:
     """`built` holds what `make bench` has compiled."""
     cc1plus = check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
     churn = str(built / "churn")
+    java = [str(built / "jdk/bin/java"), "-cp", str(built)]
+    javac_arguments = ["--patch-module", f"jdk.compiler={built}/jdk.compiler", "-d", ".", f"@{built}/javac.files"]
 
     def real(name: str, *command: object, **environment: str) -> Workload:
         return Workload(name, REAL, [str(word) for word in command], environment, with_peers=True)
@@ -52,5 +55,7 @@ def all_workloads(built: Path) -> list[Workload]:
         *(pattern(name, STRESS) for name in ("large-blocks", "huge-realloc", "untouched-calloc", "mapping-churn")),
         shell_loop("500 forks", "(:)"),
         shell_loop("500 commands", "/bin/true"),
-        Workload("NativeChurn.java", STRESS, ["java", "-cp", str(built), "NativeChurn"]),
+        Workload("javac", JAVA, [str(built / "jdk/bin/javac"), *javac_arguments]),
+        Workload("20 JVM starts", JAVA, ["bash", "-c", 'for _ in {1..20}; do "$@"; done', "-", *java, "Hello"]),
+        Workload("NativeChurn.java", JAVA, [*java, "NativeChurn"]),
     ]
