@@ -1,7 +1,6 @@
 #include "stack/memo.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/sizes.h"
 #include "base/tables.h"
@@ -9,27 +8,31 @@
 namespace nmt::stack {
 namespace {
 
-constexpr std::size_t kSmallestMemo = std::size_t{4} << 10;
-constexpr std::size_t kLargestMemo = std::size_t{1} << 20;
-constexpr std::size_t kBytesPerBucket = 128;
+constexpr std::size_t kSmallestMemo = std::size_t{8} << 10;
+constexpr std::size_t kLargestMemo = std::size_t{2} << 20;
+
+std::uint16_t slot_of(Reads::Check check) noexcept { return static_cast<std::uint16_t>(check); }
+std::uintptr_t word_of(Reads::Check check) noexcept { return check >> 16; }
 
 }  // namespace
 
 bool Memo::start() noexcept { return restart(kSmallestMemo); }
 
 bool Memo::restart(std::size_t size) noexcept {
+  const std::size_t entries = size / 4 / sizeof(List);
   if (size != size_) {
     void* const memory = tables::allocate(size);
     if (memory == nullptr) return size_ != 0 && restart(size_);
-    tables::release(buckets_, size_);
-    buckets_ = static_cast<Link*>(memory);
-    size_ = size;
+    tables::release(memory_, size_);
+    memory_ = static_cast<std::byte*>(memory);
+    size_ = static_cast<std::uint32_t>(size);
+  } else {
+    std::fill_n(&entry_at(0), entries, List{});
   }
-  const std::size_t buckets = size / kBytesPerBucket;
-  std::fill_n(buckets_, buckets, Link{});
   starts_ = {};
-  shift_ = 64 - std::countr_zero(buckets);
-  used_ = buckets * sizeof(Link);
+  table_mask_ = (entries - 1) * sizeof(List);
+  used_ = static_cast<std::uint32_t>(entries * sizeof(List));
+  lists_left_ = static_cast<std::uint32_t>(entries / 2);
   return true;
 }
 
@@ -38,35 +41,42 @@ void Memo::refresh() noexcept {
 }
 
 void Memo::remember(const Caller& caller, Key key, std::span<const Reads::Check> checks, Answer answer) noexcept {
-  static_assert(kLargestMemo / kPlaceUnit <= UINT16_MAX + 1);
-  const auto list_size = [&] {
-    return round_up(sizeof(List) + round_up(checks.size(), kGroup) * sizeof(Reads::Check), kPlaceUnit);
+  const auto bytes = [&] {
+    return static_cast<std::uint32_t>(round_up(checks.size(), Group::kSize) / Group::kSize * sizeof(Group));
   };
-  if (used_ + list_size() > size_) restart(std::min(size_ * 2, kLargestMemo));
-  if (used_ + list_size() > size_ || shared::load(stale_) != 0) return;
+  if (lists_left_ == 0 || used_ + bytes() > size_) restart(std::min(std::size_t{size_} * 4, kLargestMemo));
+  if (used_ + bytes() > size_ || shared::load(stale_) != 0 || key.word == 0) return;
   const Reads::Check passes = caller.pc() << 16 | 1;
-  if (Start& start = starts_[start_index(caller)]; start.word == 0) {
+  if (Start& start = starts_[start_index(caller)]; start.word == 0)
     start = {key.word, checks.empty() && key.place == 0 ? answer : 0,
-             static_cast<std::uint16_t>(checks.empty() ? passes : checks.front())};
-  }
+             slot_of(checks.empty() ? passes : checks.front())};
 
   // Follow the lists that this walk shares, to where it leaves them.
   std::uintptr_t spread = spread_of(caller, key);
-  for (const Link* link = nullptr; (link = link_for(key, spread))->is_set(); spread = 0) {
-    const std::span known{list_of(*link).checks(), link->length};
-    const auto [theirs, ours] = std::ranges::mismatch(known, checks);
-    if (theirs == known.end() || ours == checks.end() || static_cast<std::uint16_t>(*theirs ^ *ours) != 0) return;
-    key = {reinterpret_cast<std::uintptr_t>(&*theirs), *ours >> 16};
-    checks = {ours + 1, checks.end()};
+  for (const List* list = nullptr; (list = find_list(key, spread)) != nullptr; spread = 0) {
+    for (std::size_t index = 0;; ++index) {
+      if (index == checks.size() || index / Group::kSize * sizeof(Group) == list->bytes) return;
+      const Group& group = list->groups[index / Group::kSize];
+      if (group.slots[index % Group::kSize] != slot_of(checks[index])) return;
+      if (const std::uintptr_t& expected = group.words[index % Group::kSize]; expected != word_of(checks[index])) {
+        key = branch_key(expected, word_of(checks[index]));
+        checks = checks.subspan(index + 1);
+        break;
+      }
+    }
   }
 
-  Link& bucket = bucket_of(key, spread);
-  auto* const list = new (reinterpret_cast<std::byte*>(buckets_) + used_) List{key, bucket};
-  const std::size_t length = round_up(checks.size(), kGroup);
-  auto* const first = reinterpret_cast<Reads::Check*>(list + 1);
-  std::fill(std::ranges::copy(checks, first).out, first + length, passes);
-  bucket = {answer, static_cast<std::uint16_t>(used_ / kPlaceUnit), static_cast<std::uint16_t>(length)};
-  used_ += list_size();
+  auto* const groups = reinterpret_cast<Group*>(memory_ + used_);
+  for (std::size_t index = 0; index < round_up(checks.size(), Group::kSize); ++index) {
+    const Reads::Check check = index < checks.size() ? checks[index] : passes;
+    groups[index / Group::kSize].slots[index % Group::kSize] = slot_of(check);
+    groups[index / Group::kSize].words[index % Group::kSize] = word_of(check);
+  }
+  std::size_t hash = hash_of(key, spread);
+  while (entry_at(hash).key.word != 0) hash += sizeof(List);
+  entry_at(hash) = {key, groups, bytes(), answer};
+  used_ += bytes();
+  --lists_left_;
 }
 
 }  // namespace nmt::stack

@@ -10,8 +10,8 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
+#include <optional>
 
 #include "stack/walker.h"
 
@@ -36,13 +36,14 @@ class Memo {
 
   // Zero when the stack is new.
   [[gnu::always_inline]] Answer find(const Caller& caller, Key key) const noexcept {
-    if (const Start& start = starts_[start_index(caller)]; start.word == key.word && start.answer != 0)
-      return start.answer;
-    for (const Link* link = link_for(key, spread_of(caller, key)); link->is_set(); link = link_for(key, 0)) {
-      const Reads::Check* const failed = first_failure(caller, *link);
-      if (failed == nullptr) [[likely]]
-        return link->answer;
-      key = {reinterpret_cast<std::uintptr_t>(failed), word_at(caller, shared::load(*failed, __ATOMIC_RELAXED))};
+    if (const Start& start = start_of(caller); start.word == key.word && start.answer != 0) return start.answer;
+    for (const List* list = find_list(key, spread_of(caller, key)); list != nullptr; list = find_list(key, 0)) {
+      const auto failure = first_failure(caller, *list);
+      if (!failure) [[likely]] {
+        if (list->answer == 0) __builtin_unreachable();
+        return list->answer;
+      }
+      key = *failure;
     }
     return 0;
   }
@@ -58,9 +59,6 @@ class Memo {
   void invalidate() noexcept { shared::store(stale_, std::uintptr_t{1} << 55); }
 
  private:
-  // Lists are filled up with checks that pass, so that there are few lengths for the processor to guess.
-  static constexpr std::size_t kGroup = 4;
-  static constexpr std::size_t kPlaceUnit = 16;
   static constexpr std::size_t kStarts = 128;
 
   // What all walks from one return address have in common. The first address that comes to an entry keeps it.
@@ -70,61 +68,68 @@ class Memo {
     std::uint16_t first_slot;
   };
 
-  // With the answer and the length here, the processor can run on while a list's checks are still being fetched.
-  struct Link {
-    Answer answer;
-    std::uint16_t place;
-    std::uint16_t length;
-    bool is_set() const noexcept { return place != 0; }
-  };
-  struct List {
-    Key key;
-    Link next;  // in its bucket
-    const Reads::Check* checks() const noexcept { return reinterpret_cast<const Reads::Check*>(this + 1); }
+  // A list's last group is filled up with checks that pass, so that there are few lengths for the processor to guess.
+  struct Group {
+    static constexpr std::size_t kSize = 4;
+    std::array<std::uint16_t, kSize> slots;
+    std::array<std::uintptr_t, kSize> words;
   };
 
-  static std::uintptr_t word_at(const Caller& caller, Reads::Check check) noexcept {
-    return caller.frame[static_cast<std::uint16_t>(check)];
+  // An entry of the hash table. With the answer here, the processor can run on while the checks are being fetched.
+  struct List {
+    Key key;  // its word is zero in a free entry
+    const Group* groups;
+    std::uint32_t bytes;
+    Answer answer;
+  };
+
+  static Key branch_key(const std::uintptr_t& expected, std::uintptr_t found) noexcept {
+    return {found, reinterpret_cast<std::uintptr_t>(&expected)};
   }
-  static std::size_t start_index(const Caller& caller) noexcept { return (caller.pc() ^ caller.pc() >> 7) % kStarts; }
+  static std::size_t start_index(const Caller& caller) noexcept { return caller.pc() / sizeof(Start) % kStarts; }
+  const Start& start_of(const Caller& caller) const noexcept { return starts_[start_index(caller)]; }
 
   // Most programs allocate through a few wrappers, so the return address alone would put all stacks of one depth on
   // one trail of lists. The first word that a walk reads spreads them.
   [[gnu::always_inline]] std::uintptr_t spread_of(const Caller& caller, Key key) const noexcept {
-    const Start& start = starts_[start_index(caller)];
+    const Start& start = start_of(caller);
     return start.word == key.word ? caller.frame[start.first_slot] : 0;
   }
-  Link& bucket_of(Key key, std::uintptr_t spread) const noexcept {
-    return buckets_[(std::rotl(key.place, 20) + key.word * 3 + spread) * 0x9e3779b97f4a7c15 >> shift_];
+  static std::size_t hash_of(Key key, std::uintptr_t spread) noexcept {
+    return ((key.place << 11) + key.word + spread) * 0x61c88647 >> 21;
   }
-  const List& list_of(const Link& link) const noexcept {
-    return *reinterpret_cast<const List*>(reinterpret_cast<const std::byte*>(buckets_) + link.place * kPlaceUnit);
+  List& entry_at(std::size_t hash) const noexcept { return *reinterpret_cast<List*>(memory_ + (hash & table_mask_)); }
+  [[gnu::always_inline]] const List* find_list(Key key, std::uintptr_t spread) const noexcept {
+    for (std::size_t hash = hash_of(key, spread);; hash += sizeof(List)) {
+      const List& list = entry_at(hash);
+      if (list.key == key) [[likely]]
+        return &list;
+      if (list.key.word == 0) return nullptr;
+    }
   }
-  [[gnu::always_inline]] const Link* link_for(Key key, std::uintptr_t spread) const noexcept {
-    const Link* link = &bucket_of(key, spread);
-    while (link->is_set() && list_of(*link).key != key) [[unlikely]] link = &list_of(*link).next;
-    return link;
-  }
-  [[gnu::always_inline]] const Reads::Check* first_failure(const Caller& caller, const Link& link) const noexcept {
-    const Reads::Check* group = list_of(link).checks();
-    for (const Reads::Check* const end = group + link.length; group != end; group += kGroup) {
+  // The key of the list that goes on from there.
+  [[gnu::always_inline]] static std::optional<Key> first_failure(const Caller& caller, const List& list) noexcept {
+    const auto* const end =
+        reinterpret_cast<const Group*>(reinterpret_cast<const std::byte*>(list.groups) + list.bytes);
+    for (const Group* group = list.groups; group != end; ++group) {
 #pragma GCC unroll 4
-      for (std::size_t index = 0; index < kGroup; ++index) {
-        if (word_at(caller, group[index]) != group[index] >> 16) [[unlikely]]
-          return group + index;
+      for (std::size_t index = 0; index < Group::kSize; ++index) {
+        if (const std::uintptr_t found = caller.frame[group->slots[index]]; found != group->words[index]) [[unlikely]]
+          return branch_key(group->words[index], found);
       }
     }
-    return nullptr;
+    return std::nullopt;
   }
 
   bool restart(std::size_t size) noexcept;
 
-  // One piece of memory: the buckets, then the lists. When it is full it doubles, up to a bound, and starts afresh.
-  Link* buckets_;
-  std::uint64_t shift_;
+  // One piece of memory: the table, then the groups. When either is full it grows, up to a bound, and starts afresh.
+  std::byte* memory_;
+  std::size_t table_mask_;
   std::uintptr_t stale_;
-  std::size_t size_;
-  std::size_t used_;
+  std::uint32_t size_;
+  std::uint32_t used_;
+  std::uint32_t lists_left_;
   std::array<Start, kStarts> starts_;
 };
 

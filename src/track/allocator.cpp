@@ -18,7 +18,8 @@ void* out_of_memory() noexcept {
 
 std::int64_t signed_size(std::size_t size) noexcept { return static_cast<std::int64_t>(size); }
 
-SiteId site_of(ThreadState& thread, const stack::Caller& caller, SiteId recalled) noexcept {
+[[gnu::always_inline]] inline SiteId site_of(ThreadState& thread, const stack::Caller& caller,
+                                             SiteId recalled) noexcept {
   if (--thread.clock_countdown <= 0) look_at_clock(thread);
   return recalled != SiteId::none ? recalled : find_block_site(thread, caller);
 }
@@ -35,11 +36,7 @@ bool goes_through_cache(std::size_t size) noexcept {
   void* const memory = is_cached ? thread.cache.take(room) : backend::allocate(record::footprint(room), request.zeroed);
   if (memory == nullptr) return std::nullopt;
   const Block block = Block::place(memory, request.alignment);
-  if (is_cached && room == request.size) {
-    block.stamp_fresh(request.size, site);
-  } else {
-    block.stamp(request.size, site, room != request.size ? record::kAligned : 0);
-  }
+  block.stamp_blank(request.size, site, room != request.size ? record::kAligned : 0);
   return block;
 }
 
@@ -86,15 +83,18 @@ void release_sound(ThreadState& thread, const stack::Caller* caller, Block block
   dispose(thread, caller, block);
 }
 
-std::optional<Block> resize_without_copy(ThreadState& thread, Block block, std::size_t size, SiteId site) noexcept {
+[[gnu::always_inline]] inline std::optional<Block> resize_without_copy(ThreadState& thread, Block block,
+                                                                       std::size_t size, SiteId site) noexcept {
   const record::BlockHeader old = block.header();
   // Under a quarantine every realloc moves, so that a write through the old pointer is caught.
   if (old.state() != 0 || has_quarantine()) return std::nullopt;
-  const bool is_small = std::max(size, old.size()) <= BlockCache::kLargestSize;
-  if (is_small && !(BlockCache::are_alike(size, old.size()) && block.is_jemallocs())) return std::nullopt;
-  block.add_state(record::kChanging);
-  void* const memory =
-      is_small ? block.memory() : backend::resize(block.memory(), block.memory_size(), record::footprint(size));
+  const std::size_t old_bytes = record::footprint(old.size());
+  const std::size_t bytes = record::footprint(size);
+  const bool fits = backend::size_class(bytes) == backend::size_class(old_bytes) && block.is_jemallocs();
+  if (!fits && std::min(size, old.size()) <= BlockCache::kLargestSize) return std::nullopt;
+  void* memory = block.memory();
+  block.flip_state(record::kChanging);
+  if (!fits) memory = backend::resize(memory, old_bytes, bytes);
   if (memory == nullptr) {
     block.stamp(old.size(), old.site(), 0);
     return std::nullopt;
@@ -105,7 +105,8 @@ std::optional<Block> resize_without_copy(ThreadState& thread, Block block, std::
   return resized;
 }
 
-void* resize(ThreadState& thread, const stack::Caller& caller, Block block, std::size_t size) noexcept {
+[[gnu::always_inline]] inline void* resize(ThreadState& thread, const stack::Caller& caller, Block block,
+                                           std::size_t size) noexcept {
   if (size > record::kMaxBlockSize) return out_of_memory();
   const record::BlockHeader old = block.header();
   const SiteId site = site_of(thread, caller, recall_site(thread, caller));
@@ -157,11 +158,12 @@ void* allocate(stack::Caller caller, Request request) noexcept {
 }
 
 void* reallocate(stack::Caller caller, void* payload, std::size_t size) noexcept {
-  if (is_foreign(payload)) return take_over_foreign(caller, payload, size);
+  const Block block{payload};
+  const bool is_sound = block.is_plainly_sound();
+  if (!is_sound && is_foreign(payload)) return take_over_foreign(caller, payload, size);
   const Visit visit;
   ThreadState& thread = visit.thread();
-  const Block block{payload};
-  if (!block.is_plainly_sound() && !examine(thread, caller, block)) return out_of_memory();
+  if (!is_sound && !examine(thread, caller, block)) return out_of_memory();
   if (!debugging_lets_allocate(thread, caller, size - std::min(size, block.size()))) return out_of_memory();
   return resize(thread, caller, block, size);
 }

@@ -12,11 +12,13 @@
 extern "C" {
 void* je_mallocx(std::size_t size, int flags) noexcept;
 std::size_t je_xallocx(void* memory, std::size_t size, std::size_t extra, int flags) noexcept;
-std::size_t je_nallocx(std::size_t size, int flags) noexcept;
 int je_mallctl(const char* name, void* old, std::size_t* old_size, void* value, std::size_t size) noexcept;
 
 extern bool je_opt_cache_oblivious;
-const char* je_malloc_conf = "dirty_decay_ms:1000,muzzy_decay_ms:0,dss:disabled";
+extern std::size_t je_opt_oversize_threshold;
+extern std::size_t je_oversize_threshold;
+// `thp` has it zero used memory with memset, not by giving it back and faulting it in. It gets no huge pages.
+const char* je_malloc_conf = "dirty_decay_ms:1000,muzzy_decay_ms:0,dss:disabled,thp:always";
 }
 
 namespace nmt::track::backend {
@@ -67,6 +69,8 @@ void postpone_release(void* memory, std::size_t size) noexcept {
 bool start() noexcept {
   // This saves a page on every large block. Version 5.3.0 has the option, but cannot parse it.
   je_opt_cache_oblivious = false;
+  // A free run this long goes back at once, as in glibc. The first arena is made before the option is applied.
+  je_oversize_threshold = je_opt_oversize_threshold = 2 * kAlwaysLone;
   read_limits();
   if (!has_room_to_start()) return false;
   // jemalloc opens files as it starts, which later on might be forbidden, or act on a pending cancellation.
@@ -102,11 +106,9 @@ void* resize(void* memory, std::size_t old_size, std::size_t new_size) noexcept 
   if (is_lone(memory)) return new_size >= kLoneUnderLimit ? lone_blocks::resize(memory, new_size) : nullptr;
   if (InJemalloc::was_interrupted()) return nullptr;
   const InJemalloc inside;
-  const std::size_t wanted = je_nallocx(new_size, 0);
-  if (wanted == je_nallocx(old_size, 0)) return memory;
   if (old_size < kSmallestExtent || new_size < kSmallestExtent) return nullptr;
   if (new_size > old_size && is_better_lone(new_size)) return nullptr;
-  return je_xallocx(memory, new_size, 0, 0) == wanted ? memory : nullptr;
+  return je_xallocx(memory, new_size, 0, 0) == size_class(new_size) ? memory : nullptr;
 }
 
 void release_postponed() noexcept {
@@ -115,6 +117,16 @@ void release_postponed() noexcept {
     Postponed* const postponed = std::exchange(next, next->next);
     release_small(postponed, postponed->size);
   }
+}
+
+void keep_pages_of_light_thread() noexcept {
+  constexpr std::uint64_t kLight = 2 << 20;
+  std::uint64_t freed = 0;
+  std::size_t size = sizeof freed;
+  bool is_cached = false;
+  // Only a cache that outlasts its thread's tie to the arena sets off the purge.
+  if (je_mallctl("thread.deallocated", &freed, &size, nullptr, 0) == 0 && freed < kLight)
+    je_mallctl("thread.tcache.enabled", nullptr, nullptr, &is_cached, sizeof is_cached);
 }
 
 void trim() noexcept {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -34,6 +35,11 @@ inline bool owns(std::uintptr_t address) noexcept {
 
 // The address space that jemalloc has. It never gives any back.
 inline constinit std::size_t g_jemalloc_bytes = 0;
+
+// What jemalloc gives for a request: steps of 16 bytes up to 128, then four steps to each doubling.
+constexpr std::size_t size_class(std::size_t size) noexcept {
+  return ((size - 1) | (std::bit_floor((size - 1) | 64) / 4 - 1)) + 1;
+}
 
 // False if there is too little address space.
 bool start() noexcept;
@@ -81,6 +87,9 @@ void release_postponed() noexcept;
 
 // Gives free pages back to the system.
 void trim() noexcept;
+
+// jemalloc purges an arena as its last thread ends, and the next short-lived thread would fault it all back in.
+void keep_pages_of_light_thread() noexcept;
 
 // Gives up this thread's cache. It can still allocate afterwards.
 void end_thread() noexcept;

@@ -68,6 +68,11 @@ class Block {
     last_step(size) = kGuardStep;
     seal(size, site, 0);
   }
+  // Likewise, and zeroed memory stays so. Reading an untouched page first would cost a second fault.
+  void stamp_blank(std::size_t size, record::SiteId site, std::uint8_t state) const noexcept {
+    last_step(size) = kGuardStep & guard_mask(size);
+    seal(size, site, state);
+  }
   void stamp(std::size_t size, record::SiteId site, std::uint8_t state) const noexcept {
     const Step mask = guard_mask(size);
     last_step(size) = (last_step(size) & ~mask) | (kGuardStep & mask);

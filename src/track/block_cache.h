@@ -3,11 +3,11 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
 #include "record/block.h"
+#include "track/backend.h"
 
 namespace nmt::track {
 
@@ -15,17 +15,19 @@ class BlockCache {
  public:
   static constexpr std::size_t kLargestSize = 8192 - sizeof(record::BlockHeader) - 1;
 
+  void start() noexcept;
+
   // These take the size of the block, up to kLargestSize. The first two give up where the others go to jemalloc.
   [[gnu::always_inline]] void* try_take(std::size_t size) noexcept {
-    const std::size_t bin = kBinOfStep[size / 16];
-    Shelf& shelf = shelves_[bin];
-    return shelf.count != 0 ? slots_[bin][--shelf.count] : nullptr;
+    Shelf& shelf = shelves_[kBinOfStep[size / 16]];
+    void* const memory = *shelf.top;
+    if (memory != nullptr) --shelf.top;
+    return memory;
   }
   [[gnu::always_inline]] bool try_put(void* memory, std::size_t size) noexcept {
-    const std::size_t bin = kBinOfStep[size / 16];
-    Shelf& shelf = shelves_[bin];
-    if (shelf.count == shelf.capacity) return false;
-    slots_[bin][shelf.count++] = memory;
+    Shelf& shelf = shelves_[kBinOfStep[size / 16]];
+    if (shelf.top == shelf.limit) return false;
+    *++shelf.top = memory;
     return true;
   }
   void* take(std::size_t size) noexcept;
@@ -33,20 +35,15 @@ class BlockCache {
 
   void flush() noexcept;
 
-  static bool are_alike(std::size_t size, std::size_t other) noexcept {
-    return kBinOfStep[size / 16] == kBinOfStep[other / 16];
-  }
-
  private:
   static constexpr std::size_t kBins = 31;
   static constexpr std::size_t kMostSlots = 64;
 
-  // jemalloc's size classes: steps of 16 up to 128, then four to each doubling.
   static constexpr std::array<std::uint16_t, kBins> kMemorySizes = [] {
     std::array<std::uint16_t, kBins> sizes{};
-    for (unsigned size = 32; std::uint16_t & entry : sizes) {
+    for (std::size_t size = record::footprint(0); std::uint16_t & entry : sizes) {
       entry = static_cast<std::uint16_t>(size);
-      size += std::max(16U, std::bit_floor(size) / 4);
+      size = backend::size_class(size + 1);
     }
     return sizes;
   }();
@@ -60,17 +57,19 @@ class BlockCache {
   }();
   static_assert(kMemorySizes.back() == record::footprint(kLargestSize));
 
-  // The capacity starts at zero and grows with use, so a thread that allocates little holds little.
+  // A stack in one row of slots, whose first stays null. Its capacity starts at zero and grows with use, so a thread
+  // that allocates little holds little.
   struct Shelf {
-    std::uint32_t count;
-    std::uint32_t capacity;
+    void** top;
+    void** limit;
   };
 
+  void** bottom_of(std::size_t bin) noexcept { return slots_[bin].data(); }
   void widen(std::size_t bin) noexcept;
-  void give_back_oldest(std::size_t bin, std::uint32_t count) noexcept;
+  void give_back_oldest(std::size_t bin, std::ptrdiff_t count) noexcept;
 
   std::array<Shelf, kBins> shelves_;
-  std::array<std::array<void*, kMostSlots>, kBins> slots_;
+  std::array<std::array<void*, 1 + kMostSlots>, kBins> slots_;
 };
 
 }  // namespace nmt::track

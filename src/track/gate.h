@@ -19,7 +19,7 @@ struct alignas(processor::kLargestPageSize) Gate {
   std::uint32_t open_epoch;
   bool is_this_process;
 };
-extern Gate g_gate;
+[[gnu::visibility("hidden")]] extern Gate g_gate;
 
 // The thread's state, now busy; or null, and then only a Visit gets in.
 [[gnu::always_inline]] inline ThreadState* enter_quickly() noexcept {

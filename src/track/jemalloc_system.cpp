@@ -40,6 +40,7 @@ std::uintptr_t map_granules(std::size_t size) noexcept {
 
 void end_thread() noexcept {
   const InJemalloc inside;
+  if (t_thread_data != nullptr) keep_pages_of_light_thread();
   for (int round = 0; round < 4 && t_thread_data != nullptr; ++round) {
     g_thread_destructor(exchange_thread_data(nullptr));
   }
@@ -86,6 +87,7 @@ int nmt_je_munmap(void* start, std::size_t size) {
 
 // libc's would set errno, which free must keep.
 int nmt_je_madvise(void* start, std::size_t size, int advice) {
+  if (advice == MADV_HUGEPAGE) return 0;
   return sys::call(SYS_madvise, start, size, advice) == 0 ? 0 : -1;
 }
 

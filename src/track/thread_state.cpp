@@ -17,6 +17,7 @@ ThreadState* make_thread_state() noexcept {
   ThreadState* const thread = g_unfinished;
   if (thread == nullptr || !thread->memo.start() || !open_ledger(*thread)) return nullptr;
   g_unfinished = nullptr;
+  thread->cache.start();
   thread->place_mask = g_place_mask;
   thread->older = g_newest_state;
   shared::store(g_newest_state, thread);
