@@ -20,11 +20,15 @@ $(BENCH)/javac.files:
 	cd $(@D) && jdk/bin/jar xf jdk/lib/src.zip jdk.compiler/com/sun/tools/javac/code jdk.compiler/com/sun/tools/javac/comp
 	find $(abspath $(@D))/jdk.compiler -name '*.java' > $@
 
-.PHONY: bench bench-tracker bench-commands
-bench: bench-tracker bench-commands
+.PHONY: bench bench-tracker bench-redis bench-commands
+bench: bench-tracker bench-redis bench-commands
 bench-tracker: $(LIBNMT) $(addprefix $(BENCH)/,churn patterns compile_me.ii NativeChurn.class Hello.class javac.files)
 	@tools/install-packages bench
 	@python3 -B tools/bench/bench.py $(BUILD) $(ARGS)
+
+bench-redis: $(LIBNMT)
+	@tools/install-packages bench
+	@python3 -B tools/bench/redis.py $(BUILD) $(ARGS)
 
 bench-commands: all $(BENCH)/many_sites
 	@tools/install-packages bench

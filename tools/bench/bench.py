@@ -2,11 +2,12 @@
 
 import argparse
 import statistics
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from measure import HOTSPOT, Cost, Tool, all_tools, measure
-from workloads import JAVA, STRESS, Workload, all_workloads
+from workloads import JAVA, REAL, STRESS, Workload, all_workloads
 
 RSS_TOOLS = ("detail", "summary")
 
@@ -83,6 +84,16 @@ def print_group(group: str, workloads: list[Workload], tools: list[Tool], rounds
     return rows
 
 
+def draw_chart(rows: list[Row], path: Path) -> None:
+    tools = ("summary", "detail", "heaptrack -r")
+    table = "\n".join(
+        " ".join([row.workload.name, *(f"{row.time_ratio(tool):.2f}" if row.runs.get(tool) else "NaN" for tool in tools)])
+        for row in rows
+    )
+    script = f"$ratios << END\n{table}\nEND\n" + Path(__file__).with_name("chart.gnuplot").read_text()
+    path.write_text(subprocess.check_output(["gnuplot"], input=script, text=True))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build folder")
@@ -90,6 +101,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--no-peers", action="store_true", help="leave out the slow, exact peers")
     parser.add_argument("--cpu", action="store_true", help="compare CPU time, for a machine that is busy")
+    parser.add_argument("--chart", type=Path, help="also draw the real programs' times into this SVG file")
     arguments = parser.parse_intermixed_args()
 
     build = arguments.build.resolve()
@@ -98,7 +110,9 @@ def main() -> None:
     workloads = [w for w in all_workloads(build / "bench") if w.name.startswith(wanted) or w.group.startswith(wanted)]
     print("Time over glibc's: the fastest run, and how much slower the median was. RSS: peak over glibc's.")
     for group in dict.fromkeys(workload.group for workload in workloads):
-        print_group(group, [w for w in workloads if w.group == group], tools, arguments.rounds, arguments.cpu)
+        rows = print_group(group, [w for w in workloads if w.group == group], tools, arguments.rounds, arguments.cpu)
+        if group == REAL and arguments.chart:
+            draw_chart(rows, arguments.chart)
 
 
 if __name__ == "__main__":

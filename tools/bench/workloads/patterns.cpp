@@ -90,7 +90,7 @@ void deep_stack() {
 }
 
 void remote_frees() {
-  constexpr long kBlocks = 10'000'000;
+  constexpr long kBlocks = 3'000'000;
   std::vector<std::atomic<void*>> ring(1 << 16);
   on_threads(2, [&](int is_consumer) {
     for (long index = 0; index < kBlocks; ++index) {
@@ -144,6 +144,17 @@ void large_blocks() {
   replace_blocks(64, 1'000'000, [](std::uint64_t draw) { return std::malloc((16 << 10) + draw % (1 << 20)); });
 }
 
+void filled_buffers() {
+  replace_blocks(3, 400, [](std::uint64_t draw) {
+    const std::size_t size = (1 << 20) + draw % (24 << 20);
+    return std::memset(std::malloc(size), 1, size);
+  });
+}
+
+void zeroed_blocks() {
+  replace_blocks(64, 200'000, [](std::uint64_t draw) { return std::calloc(1, (8 << 10) + draw % (120 << 10)); });
+}
+
 void aligned_blocks() {
   replace_blocks(1024, 4'000'000,
                  [](std::uint64_t draw) { return std::aligned_alloc(32 << draw % 8, 64 * (1 + draw / 8 % 16)); });
@@ -182,7 +193,7 @@ struct Pattern {
 };
 constexpr std::array kPatterns{
     Pattern{"changing-stacks", [] { random_stacks(8, 4'000'000); }},
-    Pattern{"million-stacks", [] { random_stacks(20, 3'000'000); }},
+    Pattern{"million-stacks", [] { random_stacks(20, 2'000'000); }},
     Pattern{"deep-stack", deep_stack},
     Pattern{"remote-frees", remote_frees},
     Pattern{"64-threads", [] { on_threads(64, [](int seed) { Pool(seed).replace(600'000); }); }},
@@ -190,6 +201,8 @@ constexpr std::array kPatterns{
     Pattern{"realloc-growth", realloc_growth},
     Pattern{"huge-realloc", huge_realloc},
     Pattern{"large-blocks", large_blocks},
+    Pattern{"filled-buffers", filled_buffers},
+    Pattern{"zeroed-blocks", zeroed_blocks},
     Pattern{"aligned-blocks", aligned_blocks},
     Pattern{"untouched-calloc", untouched_calloc},
     Pattern{"mapping-churn", mapping_churn},
