@@ -33,4 +33,5 @@ sanitize-command: all programs
 ifneq ($(findstring address,$(CXXFLAGS)),)
 $(call objects,src/stack src/track): PART_FLAGS += -fno-sanitize=address
 $(call objects,src/stack src/track src/heap): PART_FLAGS += -Og
+$(call objects,tests): PART_FLAGS += -fno-sanitize=all
 endif

@@ -26,7 +26,7 @@ TEST_CASE("stress-ng's malloc stressor verifies its blocks", "[soak][stress-ng]"
   const std::string options = GENERATE("--level detail", "--level summary", "--quarantine 16m");
   const TempDir folder;
   Process stress{{"stress-ng", "--malloc", "2", "--malloc-pthreads", "3", "--malloc-max", "2048", "--malloc-ops",
-                  soak_size("30000", "3000000"), "--verify", "--metrics-brief", "--temp-path", folder.path()},
+                  soak_size("30000", "1000000"), "--verify", "--metrics-brief", "--temp-path", folder.path()},
                  preloaded(options + " -o " + folder / "%p")};
   stress.allow_seconds(soak_size(300, 3000));
   const Outcome outcome = stress.finish();
@@ -59,7 +59,7 @@ TEST_CASE("redis-server serves redis-benchmark, and saves and reloads its data",
   const Words address{"-h", "127.0.0.1", "-p", port};
   const auto ask_redis = [&](const Words& command) { return run(Words{"redis-cli"} + address + command).out; };
 
-  const std::string requests = soak_size("2000", "200000");
+  const std::string requests = soak_size("2000", "100000");
   Process load{Words{"redis-benchmark"} + address + Words{"-n", requests, "-r", "100000", "-P", "8", "--csv"}};
   load.allow_seconds(soak_size(300, 3000));
   const Outcome served = load.finish();

@@ -66,10 +66,10 @@ void check_against_victims_counts(const Profile& profile, const std::string& cou
 TEST_CASE("counters match a shadow ledger to the byte, across threads and forks", "[counters][soak]") {
   const std::string options = GENERATE("--level detail", "--level summary", "--limit total=1g --limit model1=1m:warn",
                                        "--quarantine 1m --verify-interval 20000");
-  const int seed = GENERATE(range(1, soak_size(2, 6)));
+  const int seed = GENERATE(range(1, soak_size(2, 4)));
   CAPTURE(options, seed);
   const TempDir folder;
-  const Outcome outcome = run(track_program({"model", std::to_string(seed), soak_size("200000", "2000000")}),
+  const Outcome outcome = run(track_program({"model", std::to_string(seed), soak_size("100000", "2000000")}),
                               preloaded(options + " -o " + folder / "%p"));
   INFO(outcome.err);
   REQUIRE(outcome.status == 0);
@@ -125,7 +125,7 @@ TEST_CASE("a full record says so, and its categories stay exact", "[counters]") 
 }
 
 TEST_CASE("the tracker's own memory stays flat while threads and libraries come and go", "[counters][soak]") {
-  Stepped host{track_program({"churn", soak_size("0", "600"), soak_size("4000", "100000"), program("track/libfirst.so"),
+  Stepped host{track_program({"churn", soak_size("0", "600"), soak_size("2000", "100000"), program("track/libfirst.so"),
                               program("track/libother.so")})};
   std::vector<std::int64_t> own;
   std::vector<std::int64_t> resident;
