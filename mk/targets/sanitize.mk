@@ -4,7 +4,9 @@ TSAN := $(BUILD)/tsan
 ASAN := $(BUILD)/asan
 ASAN_SUITES ?= $(filter analysis command heap heap_commands scan symbols views,$(SUITES))
 ASAN_REPORTS := $(abspath $(ASAN))/reports
-ASAN_FLAGS := -O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -static-libasan -static-libubsan
+# Clang instruments several times faster than GCC.
+ASAN_CXX ?= clang++
+ASAN_FLAGS := -O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: sanitize sanitize-tracker sanitize-command
 sanitize: sanitize-tracker sanitize-command
@@ -23,15 +25,14 @@ $(BUILD)/lock_free: $(call objects,tools/sanitize) $(TRACKER_OBJECTS)
 # to files, where a test that expects a failure cannot hide them.
 sanitize-command: all programs
 	@rm -rf $(ASAN_REPORTS) && mkdir -p $(ASAN_REPORTS) && cp -a $(BUILD)/lib $(BUILD)/programs $(ASAN)
-	@$(MAKE) --no-print-directory BUILD=$(ASAN) CXXFLAGS='$(ASAN_FLAGS)' --old-file=$(ASAN)/lib/libnmt.so \
-	    all $(addprefix $(ASAN)/tests/,$(ASAN_SUITES))
+	@$(MAKE) --no-print-directory BUILD=$(ASAN) CXX=$(ASAN_CXX) CXXFLAGS='$(ASAN_FLAGS)' WERROR= \
+	    --old-file=$(ASAN)/lib/libnmt.so all $(addprefix $(ASAN)/tests/,$(ASAN_SUITES))
 	ASAN_OPTIONS=log_path=$(ASAN_REPORTS)/asan UBSAN_OPTIONS=log_path=$(ASAN_REPORTS)/ubsan:print_stacktrace=1 \
 	    tools/run-suites $(addprefix $(ASAN)/tests/,$(ASAN_SUITES))
 	@! grep -r '' $(ASAN_REPORTS)
 
-# The tracker reads other functions' stack frames, and changes stacks. It and the simulation are too slow unoptimised.
+# The tracker reads other functions' stack frames, and changes stacks.
 ifneq ($(findstring address,$(CXXFLAGS)),)
 $(call objects,src/stack src/track): PART_FLAGS += -fno-sanitize=address
-$(call objects,src/stack src/track src/heap): PART_FLAGS += -Og
 $(call objects,tests): PART_FLAGS += -fno-sanitize=all
 endif
