@@ -1,5 +1,7 @@
 #include "track/diagnosis.h"
 
+#include <utility>
+
 #include "base/system.h"
 #include "track/quarantine.h"
 #include "track/thread_state.h"
@@ -19,16 +21,18 @@ bool is_freed(const BlockHeader& header) noexcept { return (header.state() & rec
 // Tests each page once, since the host may have protected pages inside its blocks.
 class HeapProbe {
  public:
-  bool can_read(std::uintptr_t address) noexcept {
-    if (address / 4096 != known_page_)
-      is_readable_ = backend::owns(round_down(address, 16)) && sys::is_readable(address);
-    known_page_ = address / 4096;
-    return is_readable_;
+  enum class Page { foreign, closed, open };
+
+  Page page_at(std::uintptr_t address) noexcept {
+    if (std::exchange(known_page_, address / 4096) == address / 4096) return known_;
+    if (!backend::owns(round_down(address, 16))) return known_ = Page::foreign;
+    return known_ = sys::is_readable(address) ? Page::open : Page::closed;
   }
+  bool can_read(std::uintptr_t address) noexcept { return page_at(address) == Page::open; }
 
  private:
   std::uintptr_t known_page_ = UINTPTR_MAX;
-  bool is_readable_ = false;
+  Page known_{};
 };
 
 struct Found {
@@ -50,7 +54,8 @@ Below look_below(Block pointer) noexcept {
   Below below;
   HeapProbe probe;
   const std::uintptr_t top = round_down(pointer.address(), 16);
-  for (std::uintptr_t at = top; !below.nearest_live && top - at < kSearchDistance && backend::owns(at - 16); at -= 16) {
+  for (std::uintptr_t at = top; !below.nearest_live && top - at < kSearchDistance; at -= 16) {
+    if (probe.page_at(at - 16) == HeapProbe::Page::foreign) break;
     if (!probe.can_read(at - 16)) continue;
     const Found found{block_at(at), block_at(at).header()};
     if (!found.header.is_sealed(at)) continue;
@@ -177,14 +182,15 @@ Diagnosis diagnose(Block block) noexcept {
 
 void mark_double_free_reported(const Damage& damage) noexcept {
   // The memory may have its next owner by now, so a header is changed only if it still is as it was.
-  for (BlockHeader* const header : {&damage.block.header(), recently_freed(damage.block)}) {
+  BlockHeader* const in_memory = damage.block.has_readable_header() ? &damage.block.header() : nullptr;
+  for (BlockHeader* const header : {in_memory, recently_freed(damage.block)}) {
     std::uint64_t seal = damage.header.seal;
     if (header != nullptr) shared::replace(header->seal, seal, seal ^ BlockHeader::mark_of(record::kReported));
   }
 }
 
 bool is_plausible(Block block, const BlockHeader& header) noexcept {
-  return backend::owns(round_down(block.address() + header.size(), 16)) && is_block_site(header.site());
+  return is_block_site(header.site()) && backend::owns(round_down(block.address() + header.size(), 16));
 }
 
 std::optional<Damage> guard_damage(Block block) noexcept {

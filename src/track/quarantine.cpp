@@ -1,6 +1,8 @@
 #include "track/quarantine.h"
 
 #include "base/lock.h"
+#include "base/residence.h"
+#include "base/sizes.h"
 #include "base/tables.h"
 #include "track/damage.h"
 #include "track/gate.h"
@@ -74,6 +76,48 @@ auto with_queue(Work work) noexcept {
   return result;
 }
 
+// Poison would make resident what the host may never have touched. So the whole pages of a block that is far over the
+// budget go back to the system instead, and must stay zero.
+struct Filling {
+  std::span<std::byte> head;
+  std::span<std::byte> hollow;
+  std::span<std::byte> tail;
+};
+
+Filling filling_of(void* payload, std::size_t size) noexcept {
+  const std::span all{static_cast<std::byte*>(payload), size};
+  if (size <= std::max<std::uint64_t>(settings().quarantine, 64 << 20)) return {all};
+  const auto address = reinterpret_cast<std::uintptr_t>(payload);
+  const std::size_t head = round_up(address, sys::page_size()) - address;
+  const std::size_t hollow = round_down(size - head, sys::page_size());
+  return {all.first(head), all.subspan(head, hollow), all.subspan(head + hollow)};
+}
+
+bool fill(Block block) noexcept {
+  const auto [head, hollow, tail] = filling_of(block.payload(), block.size());
+  std::ranges::fill(head, kPoison);
+  std::ranges::fill(tail, kPoison);
+  return hollow.empty() || sys::call(SYS_madvise, hollow.data(), hollow.size(), MADV_DONTNEED) == 0;
+}
+
+// Null if all bytes have that value.
+const std::byte* first_other(std::span<const std::byte> bytes, std::byte value) noexcept {
+  // Memory is all one byte if it equals itself moved by one, which memcmp finds quickly.
+  if (bytes.empty() || (bytes[0] == value && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0)) {
+    return nullptr;
+  }
+  return std::to_address(std::ranges::find_if(bytes, [&](std::byte byte) { return byte != value; }));
+}
+
+const std::byte* first_written(const Filling& filling) noexcept {
+  const std::byte* written = first_other(filling.head, kPoison);
+  const auto hollow = reinterpret_cast<std::uintptr_t>(filling.hollow.data());
+  for_each_resident_run(hollow, hollow + filling.hollow.size(), [&](std::uintptr_t start, std::size_t size) {
+    if (written == nullptr) written = first_other(filling.hollow.subspan(start - hollow, size), std::byte{0});
+  });
+  return written != nullptr ? written : first_other(filling.tail, kPoison);
+}
+
 std::optional<std::int64_t> late_write_in(const Held& held) noexcept {
   const std::size_t size = held.header.size();
   const auto* const bytes = static_cast<const std::byte*>(held.payload);
@@ -82,10 +126,7 @@ std::optional<std::int64_t> late_write_in(const Held& held) noexcept {
   const auto* const header = reinterpret_cast<const std::byte*>(&expected);
   const std::byte* const in_header = std::mismatch(bytes - sizeof held.header, bytes, header).first;
   if (in_header != bytes) return in_header - bytes;
-  // Memory is all one byte if it equals itself moved by one, which memcmp finds quickly.
-  if (size != 0 && (bytes[0] != kPoison || std::memcmp(bytes, bytes + 1, size - 1) != 0)) {
-    return std::find_if(bytes, bytes + size, [](std::byte byte) { return byte != kPoison; }) - bytes;
-  }
+  if (const std::byte* const written = first_written(filling_of(held.payload, size))) return written - bytes;
   const int past_end = record::tail_damage(bytes + size, size);
   return past_end >= 0 ? std::optional{static_cast<std::int64_t>(size) + past_end} : std::nullopt;
 }
@@ -104,10 +145,8 @@ void release_over(std::uint64_t budget, ThreadState& thread, const stack::Caller
 }  // namespace
 
 bool hold_in_quarantine(ThreadState& thread, const stack::Caller& caller, Block block) noexcept {
-  // Poison would make resident what the host may never have touched, so a block far over the budget goes at once.
   const std::uint64_t budget = settings().quarantine;
-  if (budget == 0 || is_nested() || block.size() > std::max<std::uint64_t>(budget, 64 << 20)) return false;
-  std::fill_n(static_cast<std::byte*>(block.payload()), block.size(), kPoison);
+  if (budget == 0 || is_nested() || !fill(block)) return false;
   const Held held{block.payload(), block.header(), block.memory(), block.memory_size(),
                   find_origin(thread, caller, record::Source::none).stack};
   if (!with_queue([&] { return g_queue.push(held); })) return false;

@@ -5,9 +5,11 @@
 
 #include "case.h"
 
+static size_t filled_part(size_t size) { return size < MIB ? size : MIB; }
+
 FRAME char* new_block(size_t size, size_t alignment) {
   char* const block = alignment != 0 ? memalign(alignment, size) : malloc(size);
-  return kept(memset(block, 'r', size));
+  return kept(memset(block, 'r', filled_part(size)));
 }
 FRAME void drop_block(void* block) {
   free(block);
@@ -31,7 +33,7 @@ static long overflow(char* block, long size) {
 static long overflow_then_realloc(char* block, long size) {
   block[size] = 'x';
   char* const grown = grow_block(block, size + 1);
-  EXPECT(is_all(grown, size, 'r'));
+  EXPECT(is_all(grown, filled_part(size), 'r'));
   drop_block(grown);
   return size;
 }
@@ -96,13 +98,13 @@ static long interior_free(char* block, long size) {
 }
 static long write_after_free(char* block, long size) {
   drop_first(block);
-  block[size / 2] = '\0';
+  block[size / 2] = size > 64 * MIB ? 'x' : '\0';
   other_work(2, MIB);
   return size / 2;
 }
 
 static void in_every_shape(long (*fault)(char*, long)) {
-  static const size_t kLarger[] = {127, 1000, 4096, 8191, 8192, 8193, 14320, 16384, 100001, 2 * MIB + 7, 9 * MIB};
+  static const size_t kLarger[] = {127, 1000, 4096, 8191, 8192, 8193, 14320, 16384, 100001, 2 * MIB + 7, 65 * MIB};
   static const size_t kAlignments[] = {0, 32, 4096};
   for (size_t step = 0; step < 34 + COUNT_OF(kLarger); ++step) {
     const size_t size = step < 34 ? step : kLarger[step - 34];
