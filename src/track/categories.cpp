@@ -51,12 +51,18 @@ bool keeps_its_memory(const stack::Module& libc, std::uint64_t address) noexcept
   const stack::Exports exports = stack::exports_of(libc);
   const Elf64_Sym* below = nullptr;
   const Elf64_Sym* above = nullptr;
+  // The table has no order, so only a test that seldom passes is quick.
+  std::uint64_t low = 0;
+  std::uint64_t high = UINT64_MAX;
   for (const Elf64_Sym& symbol : exports.symbols) {
+    if (std::clamp(address, symbol.st_value, symbol.st_value + symbol.st_size) - low > high - low) continue;
     if (symbol.st_size == 0 || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
     if (symbol.st_value < address && (below == nullptr || symbol.st_value > below->st_value)) below = &symbol;
     if (symbol.st_value + symbol.st_size >= address && (above == nullptr || symbol.st_value < above->st_value)) {
       above = &symbol;
     }
+    if (below != nullptr) low = below->st_value;
+    if (above != nullptr) high = std::max(above->st_value, address);
   }
   const auto keeps = [&](const Elf64_Sym* function) {
     if (function == nullptr) return false;
