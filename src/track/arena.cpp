@@ -119,13 +119,16 @@ void fit_address_limit() noexcept {
   shrink_to(std::max(share_of_address_space(g_growth.reserved), 2 * g_growth.backed));
 }
 
-bool move_to_file(int descriptor, std::span<const std::byte> content, std::size_t capacity) noexcept {
-  if (!set_aside(content.size()) || !remap(MAP_SHARED, descriptor, content.size())) return false;
+bool move_to_file(int descriptor, std::size_t used, std::size_t capacity) noexcept {
+  if (!set_aside(used) || !remap(MAP_SHARED, descriptor, used)) return false;
   header().capacity = static_cast<std::uint32_t>(capacity);
   return true;
 }
 
-Copy::Copy() noexcept : exclusive_(g_growth.lock) {
+bool is_in_file() noexcept { return g_growth.is_file; }
+Lock& growth_lock() noexcept { return g_growth.lock; }
+
+Copy::Copy() noexcept {
   // After a fork without handlers, the parent goes on writing, also past what this process has backed.
   const std::size_t used = shared::load(header().used_bytes);
   const bool fits = set_aside(used) && sys::call(SYS_mprotect, g_base, used, PROT_READ | PROT_WRITE) == 0;
@@ -152,8 +155,6 @@ void Copy::replace_record() noexcept {
   g_growth.backed = size;
   shrink_to(size);
 }
-
-void reset_lock_after_fork() noexcept { g_growth.lock = {}; }
 
 std::size_t close() noexcept {
   const Exclusive exclusive{g_growth.lock};

@@ -20,11 +20,15 @@ bool start(std::size_t wanted_capacity) noexcept;
 // Gives back address space if the host has just lowered its limit on it.
 void fit_address_limit() noexcept;
 
-// Replaces the memory, at the same address, with a file that holds `content` already.
-bool move_to_file(int descriptor, std::span<const std::byte> content, std::size_t capacity) noexcept;
+// Replaces the memory, at the same address, with a file that holds the `used` bytes already.
+bool move_to_file(int descriptor, std::size_t used, std::size_t capacity) noexcept;
+bool is_in_file() noexcept;
+
+// While this is held, the record cannot grow.
+Lock& growth_lock() noexcept;
 
 // A private copy of a record that is in a file, for a forked child. Its memory is set aside as the record grows, so
-// that a fork needs none. The record cannot grow meanwhile.
+// that a fork needs none. Hold the growth lock meanwhile.
 class Copy {
  public:
   Copy() noexcept;
@@ -38,11 +42,8 @@ class Copy {
   void replace_record() noexcept;
 
  private:
-  Exclusive exclusive_;
   std::span<std::byte> bytes_;
 };
-
-void reset_lock_after_fork() noexcept;
 
 // Lets the record grow no further, and says how long its file has to be.
 std::size_t close() noexcept;

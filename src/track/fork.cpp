@@ -27,11 +27,17 @@ namespace nmt::track {
 namespace {
 
 // The parent's threads go on writing the shared record, so the child needs a copy from before the fork.
-using Snapshot = std::optional<arena::Copy>;
+struct Snapshot {
+  Snapshot() noexcept : no_growth(arena::growth_lock()) {}
+
+  Exclusive no_growth;
+  std::optional<record_file::Bequest> in_file;
+  std::optional<arena::Copy> in_memory;  // where no file can be had
+};
 
 struct Forking {
   Pause pause{nullptr};
-  Snapshot snapshot;
+  std::optional<Snapshot> snapshot;
 };
 alignas(Forking) constinit thread_local std::byte t_forking_storage[sizeof(Forking)]{};
 constinit thread_local Forking* t_forking = nullptr;
@@ -44,21 +50,29 @@ void become_child(record::Process& process) noexcept {
 }
 
 void take_own_record(Snapshot& snapshot) noexcept {
-  if (!record_file::exists()) return become_child(header().process);
   record_file::disown();
-  become_child(reinterpret_cast<record::Header*>(snapshot->bytes().data())->process);
-  if (record_file::create(snapshot->bytes()) != record_file::Outcome::made) snapshot->replace_record();
-  snapshot.reset();
+  if (snapshot.in_file && snapshot.in_file->become_record()) {
+    become_child(header().process);
+    record_file::create(record_bytes(), snapshot.in_file->descriptor());
+    return;
+  }
+  arena::Copy& copy = snapshot.in_memory ? *snapshot.in_memory : snapshot.in_memory.emplace();
+  // A process that is past its limit on address space can map nothing.
+  if (snapshot.in_file)
+    sys::call(SYS_pread64, snapshot.in_file->descriptor(), copy.bytes().data(), copy.bytes().size(), 0);
+  become_child(reinterpret_cast<record::Header*>(copy.bytes().data())->process);
+  if (record_file::create(copy.bytes()) != record_file::Outcome::made) copy.replace_record();
 }
 
-void adopt(Snapshot& snapshot, bool was_paused) noexcept {
+void adopt(std::optional<Snapshot>& snapshot, bool was_paused) noexcept {
   const SignalsBlocked blocked;
   tables::reset_lock_after_fork();
   stack::reset_side_stack_after_fork();
   regions::g_lock = {};
   lone_blocks::reset_lock_after_fork();
   reset_quarantine_after_fork();
-  stack::on_side_stack([&] { take_own_record(snapshot); });
+  stack::on_side_stack([&] { snapshot ? take_own_record(*snapshot) : become_child(header().process); });
+  snapshot.reset();
   if (!was_paused) finish_abandoned_moves();
   backend::reset_after_fork();
   reset_gate_after_fork(was_paused);
@@ -79,7 +93,12 @@ void before_fork() noexcept {
   _IO_list_lock();
   t_forking = new (t_forking_storage) Forking;
   notice::share_with_children();
-  if (record_file::exists()) t_forking->snapshot.emplace();
+  if (!arena::is_in_file()) return;
+  Snapshot& snapshot = t_forking->snapshot.emplace();
+  if (!snapshot.in_file.emplace()) {
+    snapshot.in_file.reset();
+    snapshot.in_memory.emplace();
+  }
 }
 
 void after_fork_in_parent() noexcept {
@@ -98,9 +117,9 @@ void after_fork_in_child() noexcept {
 
 void adopt_unannounced_fork() noexcept {
   const SignalsBlocked blocked;
-  arena::reset_lock_after_fork();
-  Snapshot snapshot;
-  if (record_file::exists()) snapshot.emplace();
+  arena::growth_lock() = {};
+  std::optional<Snapshot> snapshot;
+  if (arena::is_in_file()) snapshot.emplace().in_memory.emplace();
   adopt(snapshot, false);
   add_blind_spot(
       "this process was forked without fork handlers, so what its parent did just afterwards may be counted here too");

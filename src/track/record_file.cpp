@@ -119,28 +119,49 @@ const char* claim_listed_name(const record::Process& self) noexcept {
   return nullptr;
 }
 
-std::size_t allowed_capacity(std::size_t wanted) noexcept {
-  return round_down(std::min<std::uint64_t>(wanted, sys::limit_on(RLIMIT_FSIZE)), sys::page_size());
+// Zero if the limit on the size of files leaves the record too little room.
+std::size_t allowed_capacity(std::span<const std::byte> content) noexcept {
+  const std::size_t wanted = reinterpret_cast<const record::Header*>(content.data())->capacity;
+  const std::size_t allowed =
+      round_down(std::min<std::uint64_t>(wanted, sys::limit_on(RLIMIT_FSIZE)), sys::page_size());
+  return allowed < content.size() + (32 << 10) && allowed < wanted ? 0 : allowed;
+}
+
+long fill(int descriptor, std::span<const std::byte> content, std::size_t capacity) noexcept {
+  // The host's umask is not meant for it.
+  sys::call(SYS_fchmod, descriptor, 0600);
+  long result = sys::call(SYS_ftruncate, descriptor, capacity);
+  for (std::size_t done = 0; result >= 0 && done < content.size(); done += result) {
+    result = sys::call(SYS_pwrite64, descriptor, content.data() + done, content.size() - done, done);
+  }
+  return std::min(result, 0L);
+}
+
+bool give_name(int nameless, const Path& path) noexcept {
+  FixedText<31> source;
+  source << "/proc/self/fd/" << nameless;
+  return sys::call(SYS_linkat, AT_FDCWD, source.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+// Some file systems cannot share a mapping, and a failed MAP_FIXED may leave nothing behind.
+long try_mapping(int descriptor) noexcept {
+  const long page = sys::call(SYS_mmap, 0, 1, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  return sys::failed(page) ? page : sys::call(SYS_munmap, page, 1);
 }
 
 // The file gets its name only when it is whole and held, so nobody ever sees half a record.
-long write_and_map(const Path& path, std::span<const std::byte> content, std::size_t capacity) noexcept {
+long write_and_map(const Path& path, std::span<const std::byte> content, std::size_t capacity, int nameless) noexcept {
   Path draft = path;
   draft << '.' << sys::call(SYS_getpid) << ".new";
   remove_file(draft);
-  const sys::File file{draft.c_str(), O_RDWR | O_CREAT | O_EXCL};
-  if (!file) return file.error();
+  const bool is_written = nameless >= 0 && give_name(nameless, draft);
+  // Opened anew in either case: the parent may still share the nameless one, and would share the hold on it.
+  const sys::File file{draft.c_str(), is_written ? O_RDWR | O_NOFOLLOW : O_RDWR | O_CREAT | O_EXCL};
+  if (!file && !is_written) return file.error();
   record::hold(file.descriptor());
-  long result = sys::call(SYS_ftruncate, file.descriptor(), capacity);
-  for (std::size_t done = 0; result >= 0 && done < content.size(); done += result) {
-    result = sys::call(SYS_pwrite64, file.descriptor(), content.data() + done, content.size() - done, done);
-  }
-  // Some file systems cannot share a mapping, and a failed MAP_FIXED may leave nothing behind.
-  if (result >= 0) result = sys::call(SYS_mmap, 0, 1, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
-  if (!sys::failed(result)) {
-    sys::call(SYS_munmap, result, 1);
-    result = rename_file(draft, path);
-  }
+  long result = is_written ? -std::max(file.error(), 0) : fill(file.descriptor(), content, capacity);
+  if (result == 0 && !is_written) result = try_mapping(file.descriptor());
+  if (result == 0) result = rename_file(draft, path);
   if (result != 0) {
     remove_file(draft);
     return result;
@@ -148,16 +169,14 @@ long write_and_map(const Path& path, std::span<const std::byte> content, std::si
   struct stat status {};
   sys::call(SYS_fstat, file.descriptor(), &status);
   g_names.inode = status.st_ino;
-  if ((status.st_mode & 0600) != 0600) sys::call(SYS_fchmod, file.descriptor(), 0600);
-  return arena::move_to_file(file.descriptor(), content, capacity) ? 0 : ENOMEM;
+  return arena::move_to_file(file.descriptor(), content.size(), capacity) ? 0 : ENOMEM;
 }
 
 // The cause if that fails, or null.
-const char* move_into(const Path& path, std::span<const std::byte> content) noexcept {
-  const std::size_t wanted = reinterpret_cast<const record::Header*>(content.data())->capacity;
-  const std::size_t capacity = allowed_capacity(wanted);
-  if (capacity < content.size() + (32 << 10) && capacity < wanted) return "the file size limit (ulimit -f) is too low";
-  const long error = write_and_map(path, content, capacity);
+const char* move_into(const Path& path, std::span<const std::byte> content, int nameless) noexcept {
+  const std::size_t capacity = allowed_capacity(content);
+  if (capacity == 0) return "the file size limit (ulimit -f) is too low";
+  const long error = write_and_map(path, content, capacity, nameless);
   return error != 0 ? words_for(error) : nullptr;
 }
 
@@ -185,7 +204,25 @@ void name(std::string_view pattern, Kinship kinship) noexcept {
   g_names.kinship = kinship;
 }
 
-Outcome create(std::span<const std::byte> content) noexcept {
+Bequest::Bequest() noexcept {
+  const std::string_view own = file_path().view();
+  const std::size_t capacity = allowed_capacity(record_bytes());
+  if (!g_names.exists || capacity == 0 || !filters_allow_making()) return;
+  // A fork runs on the host's stack, which may be small.
+  FixedText<255> directory;
+  if ((directory << std::string_view{own.data(), own.rfind('/') + 1}).full()) return;
+  file_.emplace(directory.c_str(), O_RDWR | O_TMPFILE);
+  if (*file_ && fill(file_->descriptor(), record_bytes(), capacity) == 0) {
+    size_ = record_bytes().size();
+    capacity_ = capacity;
+  } else {
+    file_.reset();
+  }
+}
+
+bool Bequest::become_record() const noexcept { return arena::move_to_file(descriptor(), size_, capacity_); }
+
+Outcome create(std::span<const std::byte> content, int nameless) noexcept {
   if (!filters_allow_making()) return give_up("this process", "its seccomp filter forbids making one");
   const record::Process self = reinterpret_cast<const record::Header*>(content.data())->process;
   const char* not_listed = claim_listed_name(self);
@@ -195,11 +232,11 @@ Outcome create(std::span<const std::byte> content) noexcept {
     sys::write_to_stderr(line_about("nmt: -o ", g_names.output.view(), not_in_output).view());
     return Outcome::refused;
   }
-  if (has_output && not_in_output == nullptr) not_in_output = move_into(g_names.output, content);
+  if (has_output && not_in_output == nullptr) not_in_output = move_into(g_names.output, content, nameless);
   g_names.is_in_output = has_output && not_in_output == nullptr;
 
   if (!g_names.is_in_output) {
-    if (not_listed == nullptr) not_listed = move_into(g_names.listed, content);
+    if (not_listed == nullptr) not_listed = move_into(g_names.listed, content, nameless);
     if (not_listed != nullptr)
       return has_output ? give_up(g_names.output.view(), not_in_output) : give_up(g_names.listed.view(), not_listed);
     constexpr std::string_view kMoved = "nmt: the record is in /dev/shm instead, and goes at a clean exit: ";
@@ -212,9 +249,6 @@ Outcome create(std::span<const std::byte> content) noexcept {
   g_names.is_listed = not_listed == nullptr;
   return Outcome::made;
 }
-
-bool exists() noexcept { return g_names.exists; }
-std::string_view path() noexcept { return file_path().view(); }
 
 void disown() noexcept {
   g_names.exists = false;

@@ -137,6 +137,12 @@ TEST_CASE("a host limits itself", "[limits]") {
   check_unharmed(host("limited", {GENERATE("limits_itself", "runs_dry", "forbids_itself_files")}));
 }
 
+TEST_CASE("a child that can map nothing does not write its parent's record", "[limits]") {
+  const Trial trial{host("limited", {"is_past_its_limit"}), GENERATE(from_range(kLevels))};
+  CHECK(trial.outcome().status == 0);
+  CHECK(trial.has_mark(trial.own_record()));
+}
+
 TEST_CASE("a host that has run dry still owns the program break", "[limits]") {
   CHECK(run(host("limited", {"owns_the_break"}), preloaded()).out == "1\n");
 }
@@ -183,12 +189,24 @@ TEST_CASE("a host is tracked with no /proc", "[no record]") {
   CHECK_THAT(outcome.out, Contains("leave_mark"));
 }
 
+TEST_CASE("a child has its own record with no /proc", "[no record]") {
+  const Outcome outcome = with_own_mounts(
+      "mount -t tmpfs none /dev/shm; mount -t tmpfs none /proc; tracked processes by_fork; umount /proc; "
+      "nmt sites /dev/shm/r.*",
+      "-o /dev/shm/r");
+  CHECK(outcome.err.empty());
+  CHECK_THAT(outcome.out, Contains("be_child"));
+}
+
 TEST_CASE("a disk that fills up stops nothing, and the record says what it lost", "[no record]") {
   const Outcome outcome = with_own_mounts(
       "mount -t tmpfs -o size=512k none /dev/shm; tracked limited fills_the_disk /dev/shm/filler; "
       "nmt report --json /dev/shm/r",
       "-o /dev/shm/r");
-  check_same({outcome.status, "", outcome.err}, {});
+  CHECK(outcome.status == 0);
+  // That is about its child.
+  CHECK_THAT(outcome.err, StartsWith(std::string{kNoRecord}));
+  CHECK(count_of(outcome.err, "\n") == 1);
   CHECK_THAT(outcome.out, Contains("777001") && Contains("full"));
 }
 

@@ -77,6 +77,17 @@ SCENARIO(runs_dry) {
   await_success(child);
 }
 
+SCENARIO(is_past_its_limit) {
+  churn(500);
+  struct rlimit limit;
+  REQUIRE(getrlimit(RLIMIT_AS, &limit) == 0 && setrlimit(RLIMIT_AS, &(struct rlimit){kMiB, limit.rlim_max}) == 0);
+  const pid_t child = fork();
+  REQUIRE(setrlimit(RLIMIT_AS, &limit) == 0);
+  if (child != 0) return await_success(child);
+  leave_mark();
+  _exit(0);
+}
+
 // Each path through these is a stack of its own.
 __attribute__((noinline)) static void spread(int depth) {
   if (depth == 0) return free(filled(10));
@@ -111,6 +122,7 @@ SCENARIO(fills_the_disk) {
   }
   REQUIRE(errno == ENOSPC);
   spread(12);
+  fork_and_churn();
 }
 
 // Run under a ceiling of 4 MiB.
