@@ -114,6 +114,14 @@ void shield_from_rules(std::span<stack::Frame> frames) noexcept {
   for (stack::Frame& frame : frames) frame.mark = 0;
 }
 
+// A class that an agent redefines leaves its old methods' memory to new ones, and no block is freed to tell of that.
+// But java.lang.instrument begins each redefinition by asking JVMTI for a block.
+bool announces_redefinition(Frames frames) noexcept {
+  constexpr std::ptrdiff_t kDepthOfAllocate = 4;
+  return std::ranges::count_if(frames, is_in_vm) <= kDepthOfAllocate &&
+         frames.back().module->file_name() == "libinstrument.so";
+}
+
 std::optional<Category> walk(stack::Walker& walker, stack::Trace& trace, record::Source source) noexcept {
   const bool needs_all = track::settings().level == record::Level::detail || !track::settings().rules.empty() ||
                          source == record::Source::none;
@@ -128,6 +136,10 @@ std::optional<Category> walk(stack::Walker& walker, stack::Trace& trace, record:
   const bool is_vms_own = by_vm && !is_direct;
   if (needs_all && is_under_java) {
     if (kCanWalkJava && is_understood() && !(is_vms_own && is_block && !serves_a_library(trace.frames))) {
+      if (is_vms_own && announces_redefinition(trace.frames)) {
+        trace.reads.spoil();
+        track::forget_stacks();
+      }
       merge_zlib_calls({trace.frames.begin(), native_frames});
       add_java_frames(walker.registers(), trace);
       if (is_vms_own) shield_from_rules({trace.frames.begin() + native_frames, trace.frames.end()});

@@ -141,7 +141,11 @@ void capture_stack(ThreadState& thread, const stack::Caller& caller) noexcept {
 
 void forget_library(const void* loader_entry) noexcept {
   stack::forget_module(loader_entry);
-  if (runtime() != nullptr) runtime()->on_watched_free();
+  forget_stacks();
+}
+
+void forget_stacks() noexcept {
+  if (runtime() != nullptr) runtime()->on_forgetting();
   for (ThreadState* thread = newest_thread_state(); thread != nullptr; thread = thread->older)
     thread->memo.invalidate();
 }

@@ -50,4 +50,7 @@ void capture_stack(ThreadState& thread, const stack::Caller& caller) noexcept;
 // A watched block is being freed: the loader's record of a library, or a Runtime's of some code.
 void forget_library(const void* loader_entry) noexcept;
 
+// From now on, an address in code may mean something else.
+void forget_stacks() noexcept;
+
 }  // namespace nmt::track

@@ -21,8 +21,8 @@ struct Runtime {
   // A ceiling is about to refuse this thread. True if it will ask again, and then nothing is counted or reported.
   bool (*will_ask_again)(record::Category) noexcept;
 
-  // A block with the state kWatched is being freed.
-  void (*on_watched_free)() noexcept;
+  // At forget_stacks(), as when a block with the state kWatched is freed.
+  void (*on_forgetting)() noexcept;
 };
 
 // Sees each module that a stack passes through, on the side stack, and may set g_runtime.

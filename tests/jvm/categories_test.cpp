@@ -22,6 +22,7 @@ Json check_against_hotspot(const Subject& subject) {
   check_close(ours["code"]["committed_bytes"], theirs["Code"]);
   check_close(ours["gc"]["committed_bytes"],
               theirs["GC"] + theirs["Unknown"]);  // Java 8 gives the tables of CMS no row
+  check_close(ours["thread"]["reserved_bytes"], theirs["stacks"]);
   if (jdk().version() > 8) check_close(report["jvm"]["class_space"]["bytes"], theirs["Class"]);
   CHECK(report["jvm"]["class_space"]["bytes"] > 0);
   CHECK(ours["app"]["committed_bytes"] < kMiB);

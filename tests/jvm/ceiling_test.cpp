@@ -22,8 +22,8 @@ TEST_CASE("an endless Unsafe loop gets OutOfMemoryError at the ceiling, and the 
   CHECK(contains(outcome.err, "EndlessUnsafe.main (EndlessUnsafe.java:"));
 }
 
-void check_never_refused(const Words& arguments) {
-  Subject subject{jdk().java(Words{"-Xms256m", "-XX:MaxDirectMemorySize=1g"} + arguments), kCeiling};
+void check_never_refused(const Words& arguments, const Words& ceiling = kCeiling) {
+  Subject subject{jdk().java(Words{"-Xms256m", "-XX:MaxDirectMemorySize=1g"} + arguments), ceiling};
   const Json direct = subject.wait_until_ready().usage("direct");
   CHECK(direct["peak_bytes"] <= 32 * kMiB);
   CHECK(direct["refusals"] == 0);
@@ -39,6 +39,8 @@ TEST_CASE("a program that churns direct buffers is never refused", "[ceiling]") 
 TEST_CASE("nor is it when System.gc is turned off", "[ceiling]") {
   check_never_refused({"-XX:+DisableExplicitGC", "BufferChurn"});
 }
+
+TEST_CASE("nor is it aborted", "[ceiling]") { check_never_refused({"BufferChurn"}, {"--limit", "direct=32m:abort"}); }
 
 TEST_CASE("nor are eight threads that churn at once", "[ceiling]") { check_never_refused({"ParallelChurn"}); }
 

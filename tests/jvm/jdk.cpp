@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <stdexcept>
 
 namespace nmt::test {
@@ -15,15 +16,20 @@ std::string output_of(const Words& command) {
   return outcome.out + outcome.err;
 }
 
-std::string find_home() {
+std::string chosen_home() {
   const char* const chosen = std::getenv("NMT_TEST_JDK");
-  return fs::canonical(chosen != nullptr ? chosen : NMT_JDK_HOME);
+  return chosen != nullptr ? chosen : NMT_JDK_HOME;
 }
 
-// From "javac 1.8.0_472" or "javac 21.0.10".
-int version_of(const std::string& home) {
-  const std::string text = output_of({home + "/bin/javac", "-version"});
-  return contains(text, "javac 1.8") ? 8 : std::stoi(text.substr(text.find("javac ") + 6));
+// From a line like JAVA_VERSION="21.0.10", which Java 8 may lack. Zero if there is no JDK, and then every test fails.
+int find_version() {
+  if (fs::exists(chosen_home() + "/jre/lib/rt.jar")) return 8;
+  constexpr std::string_view kKey = "JAVA_VERSION=\"";
+  std::ifstream release{chosen_home() + "/release"};
+  for (std::string line; std::getline(release, line);) {
+    if (line.starts_with(kKey)) return std::stoi(line.substr(kKey.size()));
+  }
+  return 0;
 }
 
 Words sources_in(const std::string& folder) {
@@ -36,12 +42,14 @@ Words sources_in(const std::string& folder) {
 
 }  // namespace
 
+const char* from_java(int version, const char* tags) { return find_version() >= version ? tags : "[.]"; }
+
 const Jdk& Jdk::under_test() {
   static const Jdk the_jdk;
   return the_jdk;
 }
 
-Jdk::Jdk() : home_(find_home()), version_(version_of(home_)) {
+Jdk::Jdk() : home_(fs::canonical(chosen_home())), version_(find_version()) {
   Words command = Words{home_ + "/bin/javac", "-J-XX:TieredStopAtLevel=1", "-cp", class_path(), "-d", scratch_.path()} +
                   sources_in("tests/programs/java");
   if (version_ >= 21) command = command + sources_in("tests/programs/java/recent");
@@ -70,6 +78,13 @@ Words Jdk::java(const std::string& home, const Words& arguments) const {
   const Words preview = version_ == 21 ? Words{"--enable-preview"} : Words{};
   return Words{home + "/bin/java", "-Xmx256m", "-cp", class_path(), "-XX:ErrorFile=" + scratch_ / "crash%p.log"} +
          preview + arguments;
+}
+
+std::string Jdk::agent(const std::string& main_class) const {
+  const std::string jar = scratch_ / (main_class + ".jar");
+  const std::string manifest = "Premain-Class: " + main_class + "\nCan-Redefine-Classes: true\n";
+  output_of({home_ + "/bin/jar", "cfm", jar, scratch_.write("manifest", manifest)});
+  return "-javaagent:" + jar;
 }
 
 // The launcher and the VM find the rest from their own true paths, so those files are copied and the others linked.

@@ -24,6 +24,9 @@ class Jdk {
   Words java(const Words& arguments) const { return java(home_, arguments); }
   Words java(const std::string& home, const Words& arguments) const;
 
+  // The flag that makes one of the programs an agent.
+  std::string agent(const std::string& main_class) const;
+
   // The home of a copy whose libjvm has no symbols.
   const std::string& stripped_home() const;
 
@@ -34,6 +37,9 @@ class Jdk {
   std::string home_;
   int version_;
 };
+
+// The tags of a test that needs a later Java. For an earlier JDK they leave it out of the count.
+const char* from_java(int version, const char* tags);
 
 inline const Jdk& jdk() { return Jdk::under_test(); }
 

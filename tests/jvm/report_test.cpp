@@ -1,4 +1,6 @@
 #include <catch2/catch.hpp>
+#include <csignal>
+#include <thread>
 
 #include "analysis/memory_limit.h"
 #include "analysis/record_io/save.h"
@@ -60,6 +62,33 @@ TEST_CASE("without their flags, direct is bound by the heap's size and metaspace
   CHECK(unbounded["metaspace"]["bound_bytes"].is_null());
   REQUIRE(run_nmt({"limit", subject.pid(), "metaspace=100m"}).status == 0);
   CHECK(subject.report()["jvm"]["bounds"]["metaspace"]["bound_bytes"] == 100 * kMiB);
+}
+
+TEST_CASE("the report at the end of a run leads with the program's own line", "[report]") {
+  const auto [main_class, line] = GENERATE(table<std::string, std::string>({
+      {"ZipLeak", "  ZipLeak.compressReply (ZipLeak.java:25) < ZipLeak.main"},
+      {"UnsafeLeak", "  UnsafeLeak.cachePage (UnsafeLeak.java:12) < UnsafeLeak.main"},
+  }));
+  const std::string text = run(nmt_run({}, jdk().java({main_class}))).err;
+  CAPTURE(text);
+  const std::size_t first_stack = text.find('\n', text.find("Largest stacks")) + 1;
+  CHECK(text.substr(first_stack, text.find('\n', first_stack) - first_stack).ends_with(line));
+}
+
+TEST_CASE("why names the handler that leaks in a Netty server, also once that is killed", "[report]") {
+  Subject subject{jdk().java({"-Dio.netty.allocator.maxOrder=6", "Gateway"}), {"--max-direct-memory", "512m"}};
+  const Words question{"why", subject.wait_until_ready().record()};
+  // It cannot tell at first. The server ends by itself, with an answer.
+  while (run_nmt(question).status == 2) std::this_thread::sleep_for(std::chrono::milliseconds{500});
+  REQUIRE(kill(std::stoi(subject.pid()), SIGKILL) == 0);
+  subject.process().finish();
+
+  const Json answer = ask(question);
+  INFO(answer.dump(1));
+  CHECK(answer["death"]["cause"] == "signal");
+  REQUIRE(!answer["suspects"].empty());
+  CHECK(answer["suspects"][0]["category"] == "direct");
+  CHECK(contains(run_nmt(question).out, "Gateway$Renderer.channelRead0 (Gateway.java:27)"));
 }
 
 }  // namespace

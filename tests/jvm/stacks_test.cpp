@@ -60,6 +60,27 @@ TEST_CASE("each call path is one site with the JVM's own stack trace, however it
   }
 }
 
+TEST_CASE("deep stacks, initializers, running loops, overflows and redefined classes keep their frames", "[stacks]") {
+  Subject subject{jdk().java({"-Xss512k", jdk().agent("OddPlaces"), "OddPlaces"})};
+  CHECK(subject.process().wait_for_line("child ended with ") == "7");
+  std::map<std::int64_t, Json> by_size;
+  std::map<std::string, std::int64_t> by_version;
+  for (const Json& site : subject.wait_until_ready().sites("direct")) {
+    by_size[site["bytes"]] = site["frames"];
+    for (const Json& frame : site["frames"]) {
+      if (frame["function"] == "OddPlaces$Patched.store") by_version[frame["file"]] += site["bytes"].get<int>();
+    }
+  }
+  CHECK(passes_through(by_size[kMiB], Words(240, "OddPlaces.descend") + Words{"OddPlaces.main"}));
+  CHECK(passes_through(by_size[2 * kMiB], Words(256, "OddPlaces.descend") + Words{"[stack cut]"}));
+  CHECK(passes_through(by_size[3 * kMiB], {"OddPlaces$Table.<clinit>", "OddPlaces.main"}));
+  CHECK(passes_through(by_size[4 * kMiB], {"OddPlaces.longLoop", "OddPlaces.main"}));
+  CHECK(passes_through(by_size[5 * kMiB], {"Unsafe.reallocateMemory", "OddPlaces.grow"}));
+  CHECK(passes_through(by_size[6 * kMiB], {"OddPlaces.größe", "OddPlaces.main"}));
+  CHECK(by_version.size() == 10);
+  for (const auto& [file, bytes] : by_version) CHECK(bytes == 200 * kKiB);
+}
+
 TEST_CASE("names are right where unloaded code is replaced, and outlive their classes and a kill -9", "[stacks]") {
   const Words collector = GENERATE(Words{"-XX:+UseSerialGC"}, jdk().collectors().back());
   Subject subject{jdk().java(collector + Words{"-XX:ReservedCodeCacheSize=5m", "Unloading"})};
@@ -112,8 +133,7 @@ TEST_CASE("Netty's buffers are direct, and name the handler that took them", "[s
   CHECK(sum_at(subject.sites("direct"), "NettyLeak$FrameDecoder.decode") == Approx(truth).epsilon(0.01));
 }
 
-TEST_CASE("from Java 21, an arena is direct and a downcall's malloc is app", "[stacks]") {
-  if (jdk().version() < 21) return;
+TEST_CASE("an arena is direct and a downcall's malloc is app", from_java(21, "[stacks]")) {
   Subject subject{jdk().java({"ForeignLeak"})};
   const Json direct = subject.wait_until_ready().sites("direct");
   CHECK(only_site_at(direct, "ForeignLeak.openTable")["bytes"] == 20 * kMiB);
@@ -123,8 +143,7 @@ TEST_CASE("from Java 21, an arena is direct and a downcall's malloc is app", "[s
   CHECK(downcall["bytes"] == 2'000'000);
 }
 
-TEST_CASE("from Java 21, a virtual thread's stack is whole, or marked as cut where it was resumed", "[stacks]") {
-  if (jdk().version() < 21) return;
+TEST_CASE("a virtual thread's stack is whole, or marked as cut where it was resumed", from_java(21, "[stacks]")) {
   Subject subject{jdk().java({"VirtualLeak"})};
   const Json sites = sites_at(subject.wait_until_ready().sites("direct"), "VirtualLeak.store");
   CHECK(sum_at(sites, "VirtualLeak.store") == kKiB * 200 * 50);

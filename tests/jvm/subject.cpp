@@ -27,6 +27,8 @@ std::map<std::string, std::int64_t> Subject::hotspot_committed() const {
     if (line.starts_with('-')) {
       const std::size_t start = line.find_first_not_of("- ");
       row = line.substr(start, line.find(" (") - start);
+    } else if (contains(line, "(stack: ")) {
+      committed["stacks"] = std::stoll(line.substr(line.find("reserved=") + 9)) * kKiB;
     } else if (contains(line, "(mmap: ")) {
       committed[row] = std::stoll(line.substr(line.find("committed=") + 10)) * kKiB;
     }

@@ -28,7 +28,7 @@ class Subject {
   std::int64_t bytes(const std::string& category) const { return usage(category)["bytes"]; }
   Json sites(const std::string& category) const { return ask({"sites", record_, "--category", category})["sites"]; }
 
-  // What `jcmd VM.native_memory` says that each row has committed by mmap.
+  // What `jcmd VM.native_memory` says that each row has committed by mmap. "stacks" is what they reserve.
   std::map<std::string, std::int64_t> hotspot_committed() const;
 
  private:
