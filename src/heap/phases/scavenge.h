@@ -9,7 +9,8 @@ namespace nmt::heap {
 
 // The order of copying decides who gets the survivor space and who is promoted early, so it follows HotSpot's.
 enum class CopyStyle {
-  breadth_first,  // Serial and CMS
+  breadth_first,  // Serial
+  batched,        // CMS: likewise, into batches of blocks in old
   buffered,       // Parallel: depth first, last reference first, through promotion buffers
 };
 
