@@ -1,4 +1,4 @@
-# How one source file becomes an object.
+# How sources become objects.
 VERSION := 0.1.0
 CXXFLAGS ?= -O2 -g1
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers $(if $(WERROR),-Werror)
@@ -13,15 +13,30 @@ HOST_FLAGS := -fPIC -fvisibility=hidden -fno-exceptions -fno-rtti -fno-threadsaf
               -ffunction-sections -fdata-sections
 
 sources = $(sort $(shell find $(1) -name '*.cpp' 2>/dev/null))
-objects = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(call sources,$(1)))
+
+# Most of a file's compile time goes to the libraries' templates, so a folder as one unit takes a third of the time.
+# `make UNIT=file` rebuilds less after an edit, and a build folder that was made so stays so.
+UNIT ?= $(if $(wildcard $(BUILD)/obj/src/cli/commands.o),file,folder)
+ALONE := $(if $(filter file,$(UNIT)),%,$(addsuffix /%,$(HOST_FOLDERS)) %/main.cpp)
+objects_of = $(patsubst %.cpp,%.o,$(filter $(ALONE),$(1))) $(addsuffix folder.o,$(sort $(dir $(filter-out $(ALONE),$(1)))))
+objects = $(addprefix $(BUILD)/obj/,$(call objects_of,$(call sources,$(1))))
 
 $(call objects,$(HOST_FOLDERS)): PART_FLAGS += $(HOST_FLAGS)
 # An exported function's frame is where the walk of the host's stack starts, so it has to stay.
 $(call objects,preload): PART_FLAGS += -fno-optimize-sibling-calls
 
+COMPILE = $(CXX) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) $(PART_FLAGS) -MMD -MP -c -o $@
+
 $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D)
 	@echo "  CXX  $<"
-	@$(CXX) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) $(PART_FLAGS) -MMD -MP -c $< -o $@
+	@$(COMPILE) $<
+
+# The folder's own date changes when a file is added. One file's names would seem to shadow another's.
+$(BUILD)/obj/%/folder.o: %/.
+	@mkdir -p $(@D)
+	@echo "  CXX  $*"
+	@printf '#include "%s"\n' $(filter-out $(ALONE),$(sort $(wildcard $*/*.cpp))) > $(@:.o=.cpp)
+	@$(COMPILE) -iquote . -Wno-shadow $(@:.o=.cpp)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
