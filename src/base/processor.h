@@ -84,9 +84,8 @@ inline void relax() noexcept { asm volatile("yield"); }
 // GCC has no naked functions here, so this one is in processor.cpp.
 void call_on_stack(void* argument, void (*function)(void*), void* top) noexcept asm("nmt_call_on_stack");
 
-template <class Context>
-void set_registers(Context& context, std::uintptr_t pc, std::uintptr_t sp, std::uintptr_t fp,
-                   std::uintptr_t other) noexcept {
+inline void set_registers(ucontext_t& context, std::uintptr_t pc, std::uintptr_t sp, std::uintptr_t fp,
+                          std::uintptr_t other) noexcept {
   for (auto& value : context.uc_mcontext.regs) value = other;
   context.uc_mcontext.pc = pc;
   context.uc_mcontext.sp = sp;

@@ -68,6 +68,11 @@ void begin_session(const Module* module) noexcept {
   g_session.loads.truncate(0);
 }
 
+// Its own type of context is libc's, on some processors without the unused end.
+bool start_at(unw_cursor_t& cursor, ucontext_t& context) noexcept {
+  return unw_init_local2(&cursor, reinterpret_cast<unw_context_t*>(&context), 0) == 0;
+}
+
 // Without a table libunwind would guess from the frame pointer.
 bool has_unwind_table(std::uintptr_t return_address) noexcept {
   unw_proc_info_t info;
@@ -136,14 +141,22 @@ Rule rule_from_step(unw_cursor_t& cursor) noexcept {
 
 }  // namespace
 
+bool is_bare_signal_return(std::uintptr_t pc) noexcept {
+  constexpr auto& kCode = processor::kBareSignalReturn;
+  return !kCode.empty() && pc % alignof(std::uint32_t) == 0 && sys::is_readable(pc) &&
+         sys::is_readable(pc + sizeof kCode - 1) &&
+         std::equal(kCode.begin(), kCode.end(), reinterpret_cast<const std::uint32_t*>(pc));
+}
+
 Rule derive_rule(const Module& module, std::uintptr_t return_address) noexcept {
+  if (is_bare_signal_return(return_address)) return {.kind = Rule::Kind::complex};
   begin_session(&module);
   if (!has_unwind_table(return_address)) return {.kind = Rule::Kind::unknown};
-  unw_context_t context;
+  ucontext_t context;
   processor::set_registers(context, return_address, Symbolic{Symbolic::kSp}.word(), Symbolic{Symbolic::kFp}.word(),
                            Symbolic{Symbolic::kOtherRegister}.word());
   unw_cursor_t cursor;
-  const int stepped = unw_init_local2(&cursor, &context, 0) == 0 ? unw_step(&cursor) : -1;
+  const int stepped = start_at(cursor, context) ? unw_step(&cursor) : -1;
   if (stepped <= 0) return {.kind = stepped == 0 ? Rule::Kind::outermost : Rule::Kind::complex};
   return rule_from_step(cursor);
 }
@@ -151,17 +164,21 @@ Rule derive_rule(const Module& module, std::uintptr_t return_address) noexcept {
 void unwind_fully(void* argument, bool (*visit)(void*, std::uintptr_t, std::uintptr_t)) noexcept {
   // The switch of stacks has an unwind table, so libunwind finds its own way back to the host's.
   on_side_stack([&] {
-    unw_context_t context;
+    ucontext_t context;
     unw_cursor_t cursor;
     if (!seccomp::allows(SYS_rt_sigprocmask) || getcontext(&context) != 0) return;
     begin_session(nullptr);
-    if (unw_init_local2(&cursor, &context, 0) != 0) return;
-    for (unw_word_t pc = 0, sp = 0;;) {
-      unw_get_reg(&cursor, UNW_REG_IP, &pc);
+    if (!start_at(cursor, context)) return;
+    for (bool interrupted = false;;) {
+      unw_word_t pc = 0;
+      unw_word_t sp = 0;
+      unw_get_reg(&cursor, interrupted ? processor::kInterruptedPcRegister : int{UNW_REG_IP}, &pc);
       unw_get_reg(&cursor, UNW_REG_SP, &sp);
+      pc += interrupted ? 1 : 0;
       if (pc == 0 || !visit(argument, pc, sp)) return;
+      interrupted = is_bare_signal_return(pc);
       begin_session(module_at(pc - 1));
-      if (!has_unwind_table(pc) || unw_step(&cursor) <= 0) return;
+      if (!(interrupted || has_unwind_table(pc)) || unw_step(&cursor) <= 0) return;
     }
   });
 }

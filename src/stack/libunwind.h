@@ -8,6 +8,9 @@
 
 namespace nmt::stack {
 
+// Whether a signal handler returns to this address, and only libunwind's knowledge of the kernel leads on from there.
+bool is_bare_signal_return(std::uintptr_t pc) noexcept;
+
 // Steps libunwind over made-up registers and memory, and sees where it looks. Call on the side stack.
 Rule derive_rule(const Module& module, std::uintptr_t return_address) noexcept;
 

@@ -126,7 +126,7 @@ void Walker::walk(Continue go_on) noexcept {
     if (rule.is_simplest && readable_.contains(pc_slot)) [[likely]] {
       at_ = {word_at(pc_slot), cfa, rule.fp_base == Rule::Base::none ? at_.fp_slot : cfa + rule.fp_offset};
       trace_.reads.note(pc_slot, at_.pc);
-    } else if (rule.kind == Rule::Kind::complex) {
+    } else if (rule.kind == Rule::Kind::complex || (module == nullptr && is_bare_signal_return(at_.pc))) {
       return walk_with_libunwind();
     } else if (rule.kind == Rule::Kind::outermost ||
                !(rule.kind == Rule::Kind::unknown ? step_by_frame_pointer() : step(rule))) {
