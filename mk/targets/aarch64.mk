@@ -18,7 +18,7 @@ aarch64-tools:
 aarch64: aarch64-tools
 	+@$(call make_for_aarch64,$(LIBNMT) $(NMT) $(NMT_SERVE))
 
-# Cases with the tag [native] track this machine's own programs.
+# Cases with the tag [native] track this machine's own programs, measure RSS, or need an address to be used again.
 test-aarch64: aarch64-tools $(NMT) $(LIBNMT) $(BUILD)/tests/track
 	+@$(call make_for_aarch64,$(LIBNMT) $(TRACK_PROGRAMS))
 	@mkdir -p $(BUILD)/programs

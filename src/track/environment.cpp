@@ -37,7 +37,8 @@ std::string_view variable(std::string_view name) noexcept {
 
 std::uint64_t start_ticks() noexcept {
   std::array<char, 1024> buffer;
-  std::string_view text = sys::File{"/proc/self/stat", O_RDONLY}.read(buffer);
+  // Asked for it without the dot, qemu-user makes up a start time that no reader finds.
+  std::string_view text = sys::File{"/proc/self/./stat", O_RDONLY}.read(buffer);
   // The second field is the program's name, which may hold anything.
   text.remove_prefix(text.rfind(')') + 1);
   for (int field = 3; field <= 22; ++field) text.remove_prefix(text.find(' ') + 1);

@@ -1,6 +1,7 @@
 #include "ship/copies.h"
 
 #include <filesystem>
+#include <regex>
 #include <sstream>
 
 #include "support/answers.h"
@@ -27,6 +28,13 @@ Words lines_of(const std::string& text) {
   std::istringstream stream{text};
   for (std::string line; std::getline(stream, line);) lines.push_back(line);
   return lines;
+}
+
+Words found_in(const std::string& text, const char* pattern) {
+  const std::regex expression{pattern};
+  Words found{std::sregex_token_iterator{text.begin(), text.end(), expression, 1}, {}};
+  std::ranges::sort(found);
+  return found;
 }
 
 void make_in(const std::string& folder, const Words& arguments) {

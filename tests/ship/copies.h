@@ -10,6 +10,8 @@ namespace nmt::test {
 // Requires status 0, and returns the standard output.
 std::string output_of(const Words& command, const Words& environment = {});
 Words lines_of(const std::string& text);
+// The first group of each match, sorted.
+Words found_in(const std::string& text, const char* pattern);
 
 // Runs make as a user would, not as a part of the make that runs the tests.
 void make_in(const std::string& folder, const Words& arguments);

@@ -1,6 +1,4 @@
 // The man page and the shells' completions.
-#include <regex>
-
 #include "ship/copies.h"
 
 namespace nmt::test {
@@ -35,11 +33,10 @@ TEST_CASE("the man page has every command and option that the help has", "[help]
   const Outcome page = run({"man", "--warnings", "--local-file", kShare + "/man/man1/nmt.1"}, {"MANWIDTH=200"});
   REQUIRE(page.status == 0);
   CHECK(page.err == "");
-  const std::regex option{R"(\n +(--?[a-z-]+))"};
   for (const Words& command : {Words{"run"}, Words{"sites"}, Words{"export"}, Words{"heap", "fit"}}) {
     const std::string help = output_of(Words{kNmt} + command + Words{"--help"});
     CHECK(contains(page.out, command.back() + " "));
-    const Words options{std::sregex_token_iterator{help.begin(), help.end(), option, 1}, {}};
+    const Words options = found_in(help, R"(\n +(--?[a-z-]+))");
     CHECK(options.size() > 3);
     for (const std::string& name : options) CHECK_THAT(page.out, Catch::Contains(name));
   }

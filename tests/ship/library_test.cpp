@@ -1,20 +1,11 @@
 // What libnmt.so asks of the system that it is copied into, and what it adds to a host's names.
 #include <csignal>
-#include <regex>
 
 #include "process/files.h"
 #include "ship/copies.h"
 
 namespace nmt::test {
 namespace {
-
-// The first group of each match, sorted.
-Words found_in(const std::string& text, const char* pattern) {
-  const std::regex expression{pattern};
-  Words found{std::sregex_token_iterator{text.begin(), text.end(), expression, 1}, {}};
-  std::ranges::sort(found);
-  return found;
-}
 
 Words exports_of(const std::string& library) {
   return found_in(output_of({"nm", "--dynamic", "--defined-only", library}), R"( \w (\w+))");

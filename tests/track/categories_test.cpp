@@ -68,7 +68,8 @@ TEST_CASE("bad names and the 65th category give no category", "[categories][api]
   CHECK(std::stoul(ended.out) == 64 - record::kBuiltInCategories.size());
 }
 
-TEST_CASE("the header builds as old C and C++, needs no library, and works with and without the preload", "[api]") {
+TEST_CASE("the header builds as old C and C++, needs no library, and works with and without the preload",
+          "[api][native]") {
   const Words compiler = GENERATE(Words{"gcc", "-std=c89"}, Words{"gcc", "-fno-pie", "-no-pie"},
                                   Words{"g++", "-xc++", "-std=c++11", "-fvisibility=hidden"});
   CAPTURE(compiler);

@@ -124,7 +124,7 @@ TEST_CASE("a full record says so, and its categories stay exact", "[counters]") 
   CHECK(full_records > 0);
 }
 
-TEST_CASE("the tracker's own memory stays flat while threads and libraries come and go", "[counters][soak]") {
+TEST_CASE("the tracker's own memory stays flat while threads and libraries come and go", "[counters][soak][native]") {
   Stepped host{track_program({"churn", soak_size("0", "600"), soak_size("2000", "100000"), program("track/libfirst.so"),
                               program("track/libother.so")})};
   std::vector<std::int64_t> own;

@@ -19,7 +19,7 @@ long equal_stacks(const Words& command) {
 
 }  // namespace
 
-TEST_CASE("every stack of a real program is the one that libunwind finds", "[stacks]") {
+TEST_CASE("every stack of a real program is the one that libunwind finds", "[stacks][native]") {
   const TempDir folder;
   const std::string source =
       folder.write("a.cpp", "#include <map>\n#include <string>\nstd::map<int, std::string> m{{}};");
@@ -69,7 +69,7 @@ TEST_CASE("a stack past 512 frames is marked as cut", "[stacks]") {
   CHECK(profile.frames(site).back()->is_cut());
 }
 
-TEST_CASE("a library that takes an unloaded one's address gets its own stacks and rules", "[stacks]") {
+TEST_CASE("a library that takes an unloaded one's address gets its own stacks and rules", "[stacks][native]") {
   const Words command = track_program({"plugins", program("track/libfirst.so"), program("track/libother.so")});
   const Profile profile = run_to_success(command).profile;
   CHECK(sum_of(profile, "in_first").bytes == 30 * 10);

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <unwind.h>
 
 #include "case.h"
 #include "record/block.h"
@@ -48,8 +49,34 @@ uintptr_t address_of(const View& view, Frame frame) {
   return value_of(frame) + (id != 0 ? g_modules.at(id)->bias : 0);
 }
 
+using Addresses = std::array<void*, kMaxFrames + 16>;
+
+#ifdef __aarch64__
+// mov x8, #139; svc #0
+bool is_signal_return(const void* pc) { return memcmp(pc, "\x68\x11\x80\xd2\x01\0\0\xd4", 8) == 0; }
+
+// Here unw_backtrace gives addresses that are not the return addresses, so libgcc is the judge.
+[[gnu::always_inline]] inline size_t find_stack(Addresses& addresses) {
+  std::span<void*> room = addresses;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* context, void* argument) {
+        auto& rest = *static_cast<std::span<void*>*>(argument);
+        if (rest.empty() || _Unwind_GetIP(context) == 0) return _URC_END_OF_STACK;
+        rest.front() = reinterpret_cast<void*>(_Unwind_GetIP(context));
+        rest = rest.subspan(1);
+        return _URC_NO_REASON;
+      },
+      &room);
+  return addresses.size() - room.size();
+}
+#else
 // mov $15, %rax; syscall
 bool is_signal_return(const void* pc) { return memcmp(pc, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9) == 0; }
+
+[[gnu::always_inline]] inline size_t find_stack(Addresses& addresses) {
+  return unw_backtrace(addresses.data(), addresses.size());
+}
+#endif
 
 void differ(const View& view, Ref<Node> ours, std::span<void* const> theirs) {
   dprintf(STDERR_FILENO, "the stacks differ\n");
@@ -65,8 +92,8 @@ void differ(const View& view, Ref<Node> ours, std::span<void* const> theirs) {
   if (block == nullptr || g_record == nullptr || t_comparing) return block;
   t_comparing = true;
   const int error = errno;
-  std::array<void*, kMaxFrames + 16> addresses;
-  const std::span<void* const> theirs{addresses.data() + 1, unw_backtrace(addresses.data(), addresses.size()) - 1UL};
+  Addresses addresses;
+  const std::span<void* const> theirs{addresses.data() + 1, find_stack(addresses) - 1};
   const View view{{g_record, kMaxRecordBytes}};
   const Ref<Node> ours = view.find(view.find(static_cast<const BlockHeader*>(block)[-1].site())->stack)->caller;
 

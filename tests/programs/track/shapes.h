@@ -45,8 +45,18 @@ FRAME void realigned_with_alloca(uint64_t path) {
   KEEP(line);
 }
 
-// As the loader's lazy binding does, this hangs its frame on a register that is neither rsp nor rbp.
+// As the loader's lazy binding does, this hangs its frame on a register that is neither the stack nor the frame
+// pointer.
 void on_other_register(uint64_t path, Step step);
+#ifdef __aarch64__
+__asm__(
+    ".text; .type on_other_register, %function; on_other_register: .cfi_startproc\n"
+    "stp x19, x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset 19, -16; .cfi_offset 30, -8\n"
+    "mov x19, sp; .cfi_def_cfa_register 19\n"
+    "and sp, x19, -64; blr x1\n"
+    "mov sp, x19; ldp x19, x30, [sp], 16; .cfi_def_cfa sp, 0\n"
+    "ret; .cfi_endproc; .size on_other_register, . - on_other_register");
+#else
 __asm__(
     ".text; .type on_other_register, @function; on_other_register: .cfi_startproc\n"
     "push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16\n"
@@ -54,6 +64,7 @@ __asm__(
     "and $-64, %rsp; call *%rsi\n"
     "mov %rbx, %rsp; pop %rbx; .cfi_def_cfa %rsp, 8\n"
     "ret; .cfi_endproc; .size on_other_register, . - on_other_register");
+#endif
 FRAME void through_assembly(uint64_t path) {
   on_other_register(path, next_step);
   KEEP(0);
