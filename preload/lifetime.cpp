@@ -8,6 +8,7 @@
 #include "base/system.h"
 #include "export.h"
 #include "track/children.h"
+#include "track/exit_scan.h"
 #include "track/fork.h"
 #include "track/lifecycle.h"
 #include "track/other_heaps.h"
@@ -29,7 +30,16 @@ void watch_forks() noexcept {
 
 void at_exit(int status, void* /*argument*/) {
   track::check_before_exit(NMT_CALLER);
-  track::finish(status);
+  const int judged = track::scan_at_exit(status);
+  track::finish(judged);
+  // libc lets a handler call exit, and goes on from there to flush the streams.
+  if (judged != status) std::exit(judged);
+}
+
+void at_quick_exit(void* /*argument*/, int status) {
+  const int judged = track::scan_at_exit(status);
+  track::finish(judged);
+  if (judged != status) _exit(judged);
 }
 
 // libc registers the running of destructors after this, so at_exit comes after all of them.
@@ -38,7 +48,8 @@ void at_exit(int status, void* /*argument*/) {
   track::start_from_environment();
   watch_forks();
   on_exit(at_exit, nullptr);
-  __cxa_at_quick_exit([](void* /*argument*/, int status) { track::finish(status); }, nullptr);
+  __cxa_at_quick_exit(at_quick_exit, nullptr);
+  track::prepare_exit_scan();
   track::settle_environment();
 }
 
@@ -57,6 +68,7 @@ NMT_EXPORT const char* __asan_default_options() {
 }
 
 NMT_EXPORT void _exit(int status) {
+  status = track::scan_at_exit(status);
   track::finish(status);
   for (;;) nmt::sys::call_for_host(SYS_exit_group, status);
 }

@@ -10,9 +10,9 @@
 namespace nmt::analysis {
 
 struct RssPart {
-  std::string name;  // a category, or "allocator", "stacks", "globals" or "files"
+  std::string name;  // a category, or "allocator", "stacks", "globals", "files" or "brk"
   std::int64_t bytes = 0;
-  std::string_view meaning;  // empty for a category
+  std::string_view meaning;  // empty for a category of the host's
 };
 
 struct RssAccount {

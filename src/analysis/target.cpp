@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "process/error.h"
 #include "process/files.h"
 #include "process/identity.h"
+#include "process/mappings.h"
 #include "record/location.h"
 
 namespace nmt::analysis {
@@ -21,19 +23,50 @@ std::optional<pid_t> as_pid(std::string_view text) {
   return error == std::errc{} && end == text.end() && pid > 0 ? std::optional{pid} : std::nullopt;
 }
 
-// Anyone can make a directory in /dev/shm, so one counts only if its owner is the user that it is named after.
-std::vector<std::string> record_directories() {
-  const std::string parent = process::directory_of(record::kDirectoryPrefix);
+// Anyone can make a directory in /dev/shm, so one counts only if its owner is the user that it is named after. A
+// container may number its users differently; there, a record has to name the process that was asked about.
+std::vector<std::string> record_directories(const std::string& root) {
+  const std::string parent = root + process::directory_of(record::kDirectoryPrefix);
   std::vector<std::string> directories;
   for (const std::string& name : process::list_directory(parent)) {
     const std::string path = parent + "/" + name;
     struct stat status {};
-    if (path.starts_with(record::kDirectoryPrefix) && lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
-        path == record_directory(status.st_uid)) {
+    if (path.starts_with(root + std::string{record::kDirectoryPrefix}) && lstat(path.c_str(), &status) == 0 &&
+        S_ISDIR(status.st_mode) && (!root.empty() || path == record_directory(status.st_uid))) {
       directories.push_back(path);
     }
   }
   return directories;
+}
+
+std::vector<ListedRecord> records_under(const std::string& root, std::optional<pid_t> only) {
+  std::vector<ListedRecord> records;
+  for (const std::string& directory : record_directories(root)) {
+    for (const std::string& name : process::list_directory(directory)) {
+      // PID.nmt, PID.nmt.old, or PID-1.nmt where containers share the directory. A draft ends in .new.
+      const std::optional<pid_t> pid = as_pid(std::string_view{name}.substr(0, name.find_first_of("-.")));
+      if (!pid || pid != only.value_or(*pid) || name.ends_with(".new")) continue;
+      std::string path = fmt::format("{}/{}", directory, name);
+      // The kernel would follow the link to an -o file from our root.
+      if (const auto link = root.empty() ? std::nullopt : process::link_text(path)) path = root + *link;
+      if (auto listed = look_at_record(std::move(path), *pid)) records.push_back(std::move(*listed));
+    }
+  }
+  return records;
+}
+
+// The record of a running process that has its own pids or its own files.
+std::optional<Target> record_in_container(pid_t pid) {
+  const std::optional<pid_t> own_pid = process::is_contained(pid) ? process::own_pid(pid) : std::nullopt;
+  if (!own_pid) return std::nullopt;
+  const std::string root = fmt::format("/proc/{}/root", pid);
+  // It may have made its record before it changed its root.
+  for (const std::string& place : {root, std::string{}}) {
+    for (const ListedRecord& listed : records_under(place, own_pid)) {
+      if (listed.is_held && process::maps_file(pid, listed.path)) return Target{listed.path, root, pid};
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<Target> newest_record_of(pid_t pid) {
@@ -73,6 +106,7 @@ Target find_target(std::string_view pid_or_file) {
   const Target file{std::string{pid_or_file}};
   const std::optional<pid_t> pid = as_pid(pid_or_file);
   if (!pid) return file;
+  if (std::optional<Target> target = record_in_container(*pid)) return *target;
   if (std::optional<Target> target = newest_record_of(*pid)) return *target;
   if (access(file.path.c_str(), F_OK) != 0) refuse_pid(*pid);
   return file;
@@ -89,23 +123,19 @@ std::optional<ListedRecord> look_at_record(std::string path, pid_t pid) {
   return ListedRecord{std::move(path), *process, is_held};
 }
 
-std::vector<ListedRecord> list_records(std::optional<pid_t> only) {
-  std::vector<ListedRecord> records;
-  for (const std::string& directory : record_directories()) {
-    for (const std::string& name : process::list_directory(directory)) {
-      // PID.nmt, PID.nmt.old, or PID-1.nmt where containers share the directory. A draft ends in .new.
-      const std::optional<pid_t> pid = as_pid(std::string_view{name}.substr(0, name.find_first_of("-.")));
-      if (!pid || pid != only.value_or(*pid) || name.ends_with(".new")) continue;
-      if (auto listed = look_at_record(fmt::format("{}/{}", directory, name), *pid))
-        records.push_back(std::move(*listed));
-    }
-  }
-  return records;
-}
+std::vector<ListedRecord> list_records(std::optional<pid_t> only) { return records_under("", only); }
 
 std::vector<Target> list_targets() {
   std::vector<Target> targets;
-  for (const ListedRecord& listed : list_records()) targets.push_back(listed.target());
+  std::set<std::optional<process::FileId>> contained;
+  for (const std::string& name : process::list_directory("/proc")) {
+    const std::optional<pid_t> pid = as_pid(name);
+    const std::optional<Target> target = pid ? record_in_container(*pid) : std::nullopt;
+    if (target && contained.insert(process::file_id(target->path)).second) targets.push_back(*target);
+  }
+  for (const ListedRecord& listed : list_records()) {
+    if (!contained.contains(process::file_id(listed.path))) targets.push_back(listed.target());
+  }
   return targets;
 }
 

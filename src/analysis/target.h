@@ -28,7 +28,7 @@ struct ListedRecord {
 std::optional<ListedRecord> look_at_record(std::string path, pid_t pid);
 std::vector<ListedRecord> list_records(std::optional<pid_t> only = {});
 
-// Every record that we may read in the users' directories under /dev/shm.
+// Every record that we may read in the users' directories under /dev/shm, and those of containers that run.
 std::vector<Target> list_targets();
 
 // Whoever reads a target again and again passes the same symbolizer, made for target.root, each time.

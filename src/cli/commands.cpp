@@ -29,6 +29,8 @@ Command root_command() {
               serve_command(),
 
               // Scanning
+              leaks_command(),
+              verify_command(),
 
               // Simulating
               heap_command(),

@@ -21,6 +21,8 @@ Command export_command();
 Command serve_command();
 
 // Scanning
+Command leaks_command();
+Command verify_command();
 
 // Simulating
 Command heap_command();

@@ -4,8 +4,10 @@
 
 #include "cli/help.h"
 #include "cli/parse.h"
+#include "cli/scan_at_exit.h"
 #include "cli/suggest.h"
 #include "process/error.h"
+#include "record/leak_facts.h"
 #include "render/json.h"
 #include "render/text.h"
 
@@ -57,6 +59,7 @@ void finish_output() {
 }
 
 int run_words(Words words) {
+  if (!words.empty() && words.front() == record::kScanAtExit) return scan_at_exit(words.subspan(1));
   try {
     int status = kOk;
     if (!words.empty() && words.front() == "--version") {

@@ -4,8 +4,10 @@
 
 #include "analysis/target.h"
 #include "cli/commands.h"
+#include "render/death_text.h"
 #include "render/jvm_report.h"
 #include "render/process_text.h"
+#include "render/rss_view.h"
 
 namespace nmt::cli {
 namespace {
@@ -20,6 +22,9 @@ void print_report(const analysis::Profile& profile) {
     render::print_jvm_budget(terminal, *budget);
     render::print_jvm_warnings(terminal, *budget);
   }
+  render::print_rss(terminal, analysis::account_for_rss(profile));
+  terminal.blank_line();
+  render::print_death(terminal, profile);
   render::print_faults(terminal, profile);
   render::print_blind_spots(terminal, render::all_blind_spots(profile));
   render::print_next_step(terminal, profile);

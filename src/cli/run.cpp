@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/death.h"
 #include "analysis/family.h"
 #include "cli/commands.h"
 #include "cli/help.h"
@@ -54,8 +55,11 @@ class Supervision {
     const analysis::RunOutcome outcome = family_.finish(child.pid(), wait_status);
     progress.finish();
     report(outcome);
-    if (settings_.error_exitcode && outcome.damaged_blocks != 0) return *settings_.error_exitcode;
-    return process::exit_status_of(wait_status);
+    const int status = process::exit_status_of(wait_status);
+    if (!settings_.error_exitcode) return status;
+    if (outcome.damaged_blocks != 0 || leaks_.lost.count != 0) return *settings_.error_exitcode;
+    // A gate that could not look must not pass.
+    return status == kOk && why_unscanned(outcome) ? kCouldNotTell : status;
   }
 
  private:
@@ -64,7 +68,15 @@ class Supervision {
     return !settings_.output.empty() || !settings_.limits.empty() || settings_.leaks;
   }
 
+  std::optional<std::string> why_unscanned(const analysis::RunOutcome& outcome) const {
+    if (!settings_.leaks || leaks_.failure || leaks_.scanned_processes != 0) return leaks_.failure;
+    const bool was_killed = outcome.command && outcome.command->process.signal;
+    return fmt::format("there was no leak scan, as the command {}", was_killed ? "was killed" : "did not exit tracked");
+  }
+
   void inspect(analysis::Profile& profile) {
+    analysis::keep_death(profile);
+    leaks_.add(profile);
     std::erase_if(unused_categories_, [&](std::string_view name) {
       const std::optional<record::Category> id = profile.find_category(name);
       return id && (profile.category(*id).usage.allocations != 0 || profile.category(*id).usage.refusals != 0);
@@ -78,6 +90,12 @@ class Supervision {
     for (const std::string_view name : unused_categories_) {
       report.warnings.push_back(fmt::format("nothing counted as category {}, so its ceiling did nothing", name));
     }
+    if (const std::optional<std::string> cause = why_unscanned(outcome)) report.warnings.push_back(*cause);
+    if (settings_.leaks) report.leaks = &leaks_;
+    if (settings_.quiet && settings_.error_exitcode && leaks_.lost.count != 0) {
+      report.warnings.push_back(fmt::format("{} leaked; without --quiet, the report has the stacks",
+                                            render::counted(leaks_.lost.count, "block")));
+    }
     const render::Terminal terminal{stderr};
     if (settings_.quiet) return render::print_run_warnings(terminal, report);
     (request_.json() ? render::print_run_report_json : render::print_run_report)(terminal, report);
@@ -86,6 +104,7 @@ class Supervision {
   const RunRequest& request_;
   const options::Settings& settings_;
   std::vector<std::string_view> unused_categories_;
+  analysis::RunLeaks leaks_;
   analysis::Family family_;
 };
 

@@ -1,11 +1,13 @@
 #include "cli/run_request.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <map>
 
 #include "analysis/record_io/record_file.h"
+#include "analysis/scan/suppressions.h"
 #include "base/environment.h"
 #include "base/split.h"
 #include "cli/suggest.h"
@@ -63,6 +65,7 @@ RunRequest::RunRequest(const std::vector<std::string>& words) {
   if (command_.empty()) fail("there is no command to run, as in `nmt run -- python3 app.py`; see `nmt run --help`");
   check_categories();
   check_output();
+  check_suppressions();
   option_text_ += absolute_option("-o", settings_.output) + absolute_option("--suppressions", settings_.suppressions);
 }
 
@@ -131,6 +134,19 @@ void RunRequest::check_output() const {
       if (analysis::occupant_of(path + ".old") != analysis::Occupant::other) return;
       fail("-o {0}: the older record would move to {0}.old, which exists and is not a record", path);
     case analysis::Occupant::nothing: return;
+  }
+}
+
+void RunRequest::check_suppressions() const {
+  const std::string path{settings_.suppressions};
+  struct stat status {};
+  if (stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode)) {
+    fail("--suppressions {}: each process reads it as it exits, so it cannot be a pipe", path);
+  }
+  try {
+    analysis::Suppressions::read(path);
+  } catch (const Error& error) {
+    fail("--suppressions: {}", error.what());
   }
 }
 

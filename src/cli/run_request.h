@@ -31,6 +31,7 @@ class RunRequest {
   std::vector<std::string_view> declared_categories() const;
   void check_categories() const;
   void check_output() const;
+  void check_suppressions() const;
 
   options::Settings settings_;
   std::string inherited_options_;  // the settings point into it

@@ -94,6 +94,18 @@ std::optional<std::string> real_path(const std::string& path) {
   return resolved.data();
 }
 
+std::optional<std::string> link_text(const std::string& path) {
+  std::string text(PATH_MAX, '\0');
+  const ssize_t size = readlink(path.c_str(), text.data(), text.size());
+  return size < 0 ? std::nullopt : std::optional{text.substr(0, size)};
+}
+
+std::optional<FileId> file_id(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return FileId{status.st_dev, status.st_ino};
+}
+
 std::string directory_of(std::string_view path) {
   const std::size_t slash = path.rfind('/');
   if (slash == std::string_view::npos) return ".";

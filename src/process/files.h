@@ -51,6 +51,13 @@ std::vector<std::string> list_directory(const std::string& path);
 // With every link resolved. Nothing, with errno set, if the path leads nowhere.
 std::optional<std::string> real_path(const std::string& path);
 
+// What a symbolic link says. Nothing for any other file.
+std::optional<std::string> link_text(const std::string& path);
+
+// Equal for two paths that lead to one file. Nothing if the path leads nowhere.
+using FileId = std::pair<dev_t, ino_t>;
+std::optional<FileId> file_id(const std::string& path);
+
 inline std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 std::string directory_of(std::string_view path);
 

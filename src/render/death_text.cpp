@@ -13,6 +13,11 @@ std::string cause_text(const analysis::Death& death) {
   return death.signal ? fmt::format("{} ended it.", signal_text(*death.signal)) : "What killed it is unknown.";
 }
 
+void print_death(const Terminal& terminal, const analysis::Profile& profile) {
+  const std::optional<analysis::Death> death = analysis::death_of(profile);
+  if (death) terminal.paragraph(printable(death->evidence), terminal.paint(Style::bad, cause_text(*death)) + " ");
+}
+
 Json death_json(const std::optional<analysis::Death>& death) {
   if (!death) return {};
   const auto or_null = [](const auto& value) { return value ? Json(*value) : Json(); };

@@ -1,9 +1,11 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/ranking.h"
+#include "render/death_text.h"
 #include "render/jvm_report.h"
 #include "render/process_text.h"
 #include "render/report.h"
+#include "render/rss_view.h"
 
 namespace nmt::render {
 namespace {
@@ -40,10 +42,15 @@ Json report_json(const analysis::Profile& profile) {
   for (const analysis::Category& category : profile.categories) categories[category.name] = usage_json(category.usage);
   Json faults = faults_json(profile);
   const std::optional<analysis::JvmBudget> budget = analysis::jvm_budget(profile);
-  return {{"process", process_json(profile.process)},  {"blind_spots", all_blind_spots(profile)},
-          {"categories", std::move(categories)},       {"total", usage_json(profile.total)},
-          {"libraries", libraries_json(profile)},      {"faults", std::move(faults)},
-          {"jvm", budget ? jvm_json(*budget) : Json()}};
+  return {{"process", process_json(profile.process)},
+          {"blind_spots", all_blind_spots(profile)},
+          {"categories", std::move(categories)},
+          {"total", usage_json(profile.total)},
+          {"libraries", libraries_json(profile)},
+          {"faults", std::move(faults)},
+          {"jvm", budget ? jvm_json(*budget) : Json()},
+          {"rss", rss_json(analysis::account_for_rss(profile))},
+          {"death", death_json(analysis::death_of(profile))}};
 }
 
 }  // namespace nmt::render

@@ -5,6 +5,7 @@
 #include <ctime>
 #include <nlohmann/json.hpp>
 
+#include "analysis/rss.h"
 #include "render/flame_tree.h"
 #include "render/growth_text.h"
 #include "render/jvm_report.h"
@@ -129,7 +130,13 @@ std::string facts_text(const Profile& profile) {
                      fate_text(profile.process));
 }
 
-Json rss_rows_json(const Profile&) { return {{"bytes", 0}, {"parts", Json::array()}, {"note", ""}}; }
+Json rss_rows_json(const Profile& profile) {
+  const analysis::RssAccount account = analysis::account_for_rss(profile);
+  Json parts = Json::array();
+  for (const analysis::RssPart& part : account.parts) parts.push_back({{"name", part.name}, {"bytes", part.bytes}});
+  if (account.bytes) parts.push_back({{"name", "unexplained"}, {"bytes", account.unexplained_bytes}});
+  return {{"bytes", account.bytes.value_or(0)}, {"parts", std::move(parts)}, {"note", account.note}};
+}
 
 }  // namespace
 

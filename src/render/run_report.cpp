@@ -1,10 +1,13 @@
 #include "render/run_report.h"
 
+#include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "render/death_text.h"
 #include "render/jvm_report.h"
 #include "render/process_text.h"
 #include "render/report.h"
+#include "render/scan_view.h"
 #include "render/table.h"
 #include "render/text.h"
 
@@ -82,6 +85,8 @@ void print_run_report(const Terminal& terminal, const RunReport& report) {
   terminal.blank_line();
 
   if (const auto budget = analysis::jvm_budget(*subject)) print_jvm_warnings(terminal, *budget);
+  if (report.leaks != nullptr) print_run_leaks(terminal, *report.leaks);
+  if (outcome.command && outcome.command->process.signal == SIGKILL) print_death(terminal, *outcome.command);
   print_faults(terminal, *subject);
   if (is_about_child && outcome.command) print_faults(terminal, *outcome.command);
   std::vector<std::string> blind_spots = all_blind_spots(*subject, outcome.command ? *outcome.command : *subject);
@@ -103,6 +108,7 @@ void print_run_report_json(const Terminal& terminal, const RunReport& report) {
   const RunOutcome& outcome = report.outcome;
   Json json = outcome.command ? report_json(*outcome.command) : Json{{"process", nullptr}};
   for (const std::string& warning : report.warnings) json["blind_spots"].push_back(warning);
+  if (report.leaks != nullptr) json["leaks"] = run_leaks_json(*report.leaks);
   json["children"] = {{"ended", outcome.children},
                       {"untracked", outcome.untracked_children},
                       {"running", outcome.still_running},

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/family.h"
+#include "analysis/scan/run_leaks.h"
 #include "render/terminal.h"
 
 namespace nmt::render {
@@ -14,6 +15,7 @@ struct RunReport {
   std::vector<std::string> command;
   std::vector<std::string> warnings;  // about the run as a whole
   bool records_kept = false;
+  const analysis::RunLeaks* leaks = nullptr;  // under --leaks
 };
 
 // The largest process is the subject. For a wrapper script or a compiler driver, that is a child.

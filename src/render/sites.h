@@ -20,6 +20,10 @@ struct Extent {
 
 using Sites = std::span<const analysis::Site* const>;
 
+// A blank line, a heading with the site's category, and at most `frames` of its stack.
+void print_site_entry(const Terminal& terminal, std::string_view headline, std::string_view details,
+                      const analysis::Profile& profile, const analysis::Site& site, std::size_t frames);
+
 // `sites` are ranked by `order`. Text leaves out those that weigh nothing.
 void print_sites(const Terminal& terminal, const analysis::Profile& profile, Sites sites, analysis::Order order,
                  Extent extent);

@@ -32,18 +32,6 @@ std::string other_figures(const analysis::Site& site, Order order) {
   return fmt::format("{} of {} allocated", units, count_text(static_cast<std::int64_t>(site.allocations)));
 }
 
-void print_entry(const Terminal& terminal, std::string_view headline, std::string_view details,
-                 const analysis::Profile& profile, const analysis::Site& site, std::size_t frames) {
-  const std::string rest = fmt::format("{}, {}", profile.category_of(site).name, details);
-  terminal.line("\n{}  {}", terminal.paint(Style::bold, headline), shorten(rest, terminal.room(headline.size() + 2)));
-  const std::string_view library = profile.stacks.library(site.stack);
-  if (profile.process.level == record::Level::summary && !library.empty()) {
-    terminal.line("    {}", shorten(printable(library), terminal.room(4)));
-  } else {
-    print_stack(terminal, profile.frames(site), 4, frames);
-  }
-}
-
 void print_summary_level_note(const Terminal& terminal, const analysis::Profile& profile) {
   if (profile.process.level != record::Level::summary) return;
   terminal.paragraph("--level summary keeps only the calling library. For stacks, run with --level detail.");
@@ -68,6 +56,18 @@ void print_category_changes(const Terminal& terminal, const analysis::Diff& diff
 
 }  // namespace
 
+void print_site_entry(const Terminal& terminal, std::string_view headline, std::string_view details,
+                      const analysis::Profile& profile, const analysis::Site& site, std::size_t frames) {
+  const std::string rest = fmt::format("{}, {}", profile.category_of(site).name, details);
+  terminal.line("\n{}  {}", terminal.paint(Style::bold, headline), shorten(rest, terminal.room(headline.size() + 2)));
+  const std::string_view library = profile.stacks.library(site.stack);
+  if (profile.process.level == record::Level::summary && !library.empty()) {
+    terminal.line("    {}", shorten(printable(library), terminal.room(4)));
+  } else {
+    print_stack(terminal, profile.frames(site), 4, frames);
+  }
+}
+
 void print_sites(const Terminal& terminal, const analysis::Profile& profile, Sites sites, Order order, Extent extent) {
   const auto has_weight = [&](const analysis::Site* site) { return weight_of(*site, order) != 0; };
   sites = {sites.begin(), std::ranges::partition_point(sites, has_weight)};
@@ -81,8 +81,8 @@ void print_sites(const Terminal& terminal, const analysis::Profile& profile, Sit
   const std::size_t shown = std::min(extent.sites, sites.size());
   for (const analysis::Site* site : sites.first(shown)) {
     const std::int64_t weight = weight_of(*site, order);
-    print_entry(terminal, fmt::format("{} ({})", weight_text(weight, order), percent_text(weight, whole)),
-                other_figures(*site, order), profile, *site, extent.frames);
+    print_site_entry(terminal, fmt::format("{} ({})", weight_text(weight, order), percent_text(weight, whole)),
+                     other_figures(*site, order), profile, *site, extent.frames);
     left -= weight;
   }
   terminal.blank_line();
@@ -109,7 +109,7 @@ void print_diff(const Terminal& terminal, const analysis::Profile& before, const
   const std::size_t shown = std::min(extent.sites, changes.size());
   for (const analysis::SiteChange& change : std::span{changes}.first(shown)) {
     const std::string units = (change.count > 0 ? "+" : "") + counted(change.count, unit_of(*change.site));
-    print_entry(terminal, signed_bytes_text(change.bytes), units, *change.profile, *change.site, extent.frames);
+    print_site_entry(terminal, signed_bytes_text(change.bytes), units, *change.profile, *change.site, extent.frames);
   }
   terminal.blank_line();
   if (changes.empty()) terminal.line("No site changed.");

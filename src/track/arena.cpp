@@ -187,12 +187,13 @@ record::Text keep_text(std::string_view text, arena::Need need) noexcept {
   return {start, static_cast<std::uint32_t>(text.size())};
 }
 
-void add_fact(std::string_view key, std::string_view value) noexcept {
+bool add_fact(std::string_view key, std::string_view value) noexcept {
   const auto fact = make<record::Fact>(arena::Need::essential);
-  if (!fact) return;
+  if (!fact) return false;
   at(fact).key = keep_text(key);
   at(fact).value = keep_text(value);
   shared::store(at(fact).ready, 1);
+  return at(fact).key.size + at(fact).value.size == key.size() + value.size();
 }
 
 void add_span(record::Span::Use use, std::uintptr_t start, std::size_t size) noexcept {

@@ -80,7 +80,8 @@ void for_each_in_record(Visit visit) noexcept {
 // Empty when the record is full.
 record::Text keep_text(std::string_view text, arena::Need need = arena::Need::essential) noexcept;
 
-void add_fact(std::string_view key, std::string_view value) noexcept;
+// False when the record is full.
+bool add_fact(std::string_view key, std::string_view value) noexcept;
 inline void add_blind_spot(std::string_view words) noexcept { add_fact(record::Fact::kBlindSpot, words); }
 void add_span(record::Span::Use use, std::uintptr_t start, std::size_t size) noexcept;
 

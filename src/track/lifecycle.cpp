@@ -18,6 +18,7 @@
 #include "track/quarantine.h"
 #include "track/record_file.h"
 #include "track/thread_stacks.h"
+#include "track/whereabouts.h"
 
 namespace nmt::track {
 namespace {
@@ -48,10 +49,7 @@ void describe_process() noexcept {
   FixedText<kLongestCommand> command;
   for (const char* argument : environment::arguments()) command << (argument != nullptr ? argument : "") << '\0';
   process.command = keep_text(command.view());
-
-  std::array<char, 4096> buffer;
-  add_fact("cgroup", sys::File{"/proc/self/cgroup", O_RDONLY}.read(buffer));
-  add_fact("boot_id", sys::File{"/proc/sys/kernel/random/boot_id", O_RDONLY}.read(std::span{buffer}.first(36)));
+  note_whereabouts();
 }
 
 record::Category category_or_refuse(std::string_view name) noexcept {
@@ -135,8 +133,6 @@ bool start_on_side_stack(Steps steps) noexcept {
   return started;
 }
 
-bool owns_record() noexcept { return shared::load(g_gate.is_this_process) && !is_vfork_child(); }
-
 }  // namespace
 
 void start(std::string_view options) noexcept {
@@ -170,6 +166,8 @@ bool is_vfork_child() noexcept {
   const long pid = sys::call(SYS_getpid);
   return !sys::failed(pid) && pid != header().process.pid;
 }
+
+bool owns_record() noexcept { return shared::load(g_gate.is_this_process) && !is_vfork_child(); }
 
 Replacing::Replacing() noexcept {
   record::State running = record::State::running;

@@ -21,6 +21,8 @@ std::string_view record_owner() noexcept;
 
 // Such a child runs in its parent's memory, so it must leave no trace of itself there.
 bool is_vfork_child() noexcept;
+// False in such a child, and in one of a fork that has not been noticed yet.
+bool owns_record() noexcept;
 
 // Lives around an exec. If the record keeps the mark, the new program could not be tracked.
 class Replacing {

@@ -255,10 +255,13 @@ void disown() noexcept {
   g_names.kinship = Kinship::descendant;
 }
 
-void retire() noexcept {
-  if (!g_names.exists) return;
+bool is_awaited() noexcept {
   const pid_t supervisor = header().process.supervisor_pid;
-  if (supervisor != 0 && sys::call(SYS_kill, supervisor, 0) != -ESRCH) return;
+  return g_names.exists && supervisor != 0 && sys::call(SYS_kill, supervisor, 0) != -ESRCH;
+}
+
+void retire() noexcept {
+  if (!g_names.exists || is_awaited()) return;
   if (g_names.is_listed) remove_file(g_names.listed);
   if (!g_names.is_in_output) return;
   const sys::File file{g_names.output.c_str(), O_WRONLY | O_NONBLOCK};

@@ -42,6 +42,9 @@ class Bequest {
 // In a forked child: the file is the parent's.
 void disown() noexcept;
 
+// Whether `nmt run` will read the file once this process has ended.
+bool is_awaited() noexcept;
+
 // After a clean exit, removes the file, or trims it if it is to be kept.
 void retire() noexcept;
 

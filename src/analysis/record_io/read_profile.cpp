@@ -40,7 +40,7 @@ Listing list_processes() {
       listing.processes.push_back({target, std::move(profile.process), profile.total});
     } catch (const Error& error) {
       // A process that has just exited took its record with it.
-      if (process::real_path(target.path)) listing.unreadable.emplace_back(error.what());
+      if (process::file_id(target.path)) listing.unreadable.emplace_back(error.what());
     }
   }
   std::ranges::sort(listing.processes, {}, [](const Overview& entry) { return entry.process.started_unix_ms; });

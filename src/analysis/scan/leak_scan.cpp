@@ -1,0 +1,119 @@
+#include "analysis/scan/leak_scan.h"
+
+#include <map>
+#include <tuple>
+
+#include "analysis/scan/block_graph.h"
+
+namespace nmt::analysis {
+namespace {
+
+using Index = BlockGraph::Index;
+using Standing = LeakGroup::Standing;
+
+// Gives each block a mark: one of these three, or the directly lost block that holds it, which may be itself.
+class Marking {
+ public:
+  static constexpr Index kUnseen = BlockGraph::kNone;
+  static constexpr Index kReachable = kUnseen - 1;
+  static constexpr Index kSuppressed = kUnseen - 2;
+
+  explicit Marking(const BlockGraph& graph) : graph_(graph), marks_(graph.size(), kUnseen) {}
+
+  Index operator[](Index block) const { return marks_[block]; }
+
+  void mark_reachable(const Roots& roots) {
+    for (const std::uint64_t block : graph_.root_targets()) spread(static_cast<Index>(block), kReachable);
+    for (const std::uint64_t address : roots.idle_tls_tables) {
+      const Index table = graph_.find(address);
+      if (table == BlockGraph::kNone) continue;
+      marks_[table] = kReachable;
+      for (const std::uint64_t block : graph_.targets(table)) {
+        if (block != BlockGraph::kNone) marks_[block] = kReachable;
+      }
+    }
+  }
+
+  // As in LeakSanitizer, a suppressed block covers all that it points to.
+  void mark_suppressed(const Profile& profile, const Suppressions& suppressions) {
+    std::map<record::SiteId, bool> covered;
+    for (Index block = 0; block < graph_.size(); ++block) {
+      if (marks_[block] != kUnseen) continue;
+      const auto [entry, is_new] = covered.try_emplace(graph_.header(block).site());
+      if (is_new) entry->second = suppressions.cover(profile, entry->first);
+      if (entry->second) spread(block, kSuppressed);
+    }
+  }
+
+  // As in valgrind, one block of a lost cycle counts as directly lost.
+  void mark_lost() {
+    for (Index block = 0; block < graph_.size(); ++block) spread(block, block);
+    // A holder that turned out to be held names a later block, so going backward finds the end of each chain.
+    for (Index block = graph_.size(); block-- > 0;) {
+      if (marks_[block] > block && marks_[block] < graph_.size()) marks_[block] = marks_[marks_[block]];
+    }
+    for (Index& mark : marks_) {
+      if (mark < graph_.size()) mark = marks_[mark];
+    }
+  }
+
+ private:
+  void spread(Index first, Index mark) {
+    if (first == BlockGraph::kNone || marks_[first] != kUnseen) return;
+    marks_[first] = mark;
+    for (pending_.push_back(first); !pending_.empty();) {
+      const Index block = pending_.back();
+      pending_.pop_back();
+      for (const std::uint64_t target : graph_.targets(block)) {
+        if (target == BlockGraph::kNone) continue;
+        if (marks_[target] == kUnseen) pending_.push_back(static_cast<Index>(target));
+        if (marks_[target] == kUnseen || marks_[target] == target) marks_[target] = mark;
+      }
+    }
+  }
+
+  const BlockGraph& graph_;
+  std::vector<Index> marks_;
+  std::vector<Index> pending_;
+};
+
+// A Java object can hold an address in any form, and a dead one holds it until the next collection.
+bool hides_pointers(const process::AddressSpace& space) { return space.ranges_of_file("libjvm.so").size() != 0; }
+
+LeakGroups add_up(const BlockGraph& graph, const Marking& marks, bool is_provable) {
+  std::map<std::tuple<Standing, record::SiteId, record::SiteId>, Amount> amounts;
+  Amount& reachable = amounts[{Standing::reachable, {}, {}}];
+  for (Index block = 0; block < graph.size(); ++block) {
+    const Index mark = marks[block];
+    const record::SiteId site = graph.header(block).site();
+    const auto amount = [&]() -> Amount& {
+      if (mark == Marking::kReachable) return reachable;
+      if (mark == Marking::kSuppressed) return amounts[{Standing::suppressed, site, site}];
+      const Standing lost = mark == block ? Standing::direct : Standing::indirect;
+      return amounts[{is_provable ? lost : Standing::unproven, site, graph.header(mark).site()}];
+    };
+    amount() += {static_cast<std::int64_t>(graph.header(block).size()), 1};
+  }
+  LeakGroups groups;
+  for (const auto& [key, amount] : amounts) groups.push_back({get<0>(key), get<1>(key), get<2>(key), amount});
+  return groups;
+}
+
+}  // namespace
+
+LeakScan scan_for_leaks(const Profile& running, const Suppressions& suppressions, const Progress& progress,
+                        const std::optional<ExitCall>& exit_call) {
+  PausedHost host{running, progress};
+  const Roots roots = find_roots(host, exit_call);
+  BlockGraph graph{host, roots};
+  const std::chrono::microseconds paused = host.pause.resume();
+
+  graph.link(progress);
+  Marking marks{graph};
+  marks.mark_reachable(roots);
+  marks.mark_suppressed(host.profile, suppressions);
+  marks.mark_lost();
+  return {std::move(host.profile), add_up(graph, marks, !hides_pointers(host.space)), paused};
+}
+
+}  // namespace nmt::analysis
