@@ -2,7 +2,7 @@
 BENCH := $(BUILD)/bench
 WORKLOADS := tools/bench/workloads
 
-$(BENCH)/churn $(BENCH)/patterns $(BENCH)/many_sites: $(BENCH)/%: $(WORKLOADS)/%.cpp
+$(BENCH)/churn $(BENCH)/patterns $(BENCH)/many_sites $(BENCH)/many_blocks: $(BENCH)/%: $(WORKLOADS)/%.cpp
 	@mkdir -p $(@D)
 	$(CXX) -std=c++20 -O2 -g -pthread $< -o $@
 
@@ -20,8 +20,8 @@ $(BENCH)/javac.files:
 	cd $(@D) && jdk/bin/jar xf jdk/lib/src.zip jdk.compiler/com/sun/tools/javac/code jdk.compiler/com/sun/tools/javac/comp
 	find $(abspath $(@D))/jdk.compiler -name '*.java' > $@
 
-.PHONY: bench bench-tracker bench-redis bench-commands
-bench: bench-tracker bench-redis bench-commands
+.PHONY: bench bench-tracker bench-redis bench-commands bench-scans
+bench: bench-tracker bench-redis bench-commands bench-scans
 bench-tracker: $(LIBNMT) $(addprefix $(BENCH)/,churn patterns compile_me.ii NativeChurn.class Hello.class javac.files)
 	@tools/install-packages bench
 	@python3 -B tools/bench/bench.py $(BUILD) $(ARGS)
@@ -33,3 +33,7 @@ bench-redis: $(LIBNMT)
 bench-commands: all $(BENCH)/many_sites
 	@tools/install-packages bench
 	@python3 -B tools/bench/commands.py $(BUILD) $(ARGS)
+
+bench-scans: all $(addprefix $(BENCH)/,many_blocks patterns compile_me.ii)
+	@tools/install-packages bench
+	@python3 -B tools/bench/scans.py $(BUILD) $(ARGS)

@@ -1,13 +1,9 @@
 #include "process/pause.h"
 
-#include <elf.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/kernel_text.h"
 #include "base/system.h"
@@ -41,32 +37,6 @@ bool thread_has_ended(pid_t pid, pid_t thread) {
       "cannot pause process {}: ptrace is denied{}. To allow it, run nmt as root (sudo), or set "
       "`sysctl kernel.yama.ptrace_scope=0` for your own processes; in a container, add `--cap-add SYS_PTRACE`",
       pid, scope != 0 ? fmt::format(", as kernel.yama.ptrace_scope is {}", scope) : "");
-}
-
-// Most calls start again by themselves after a stop, but epoll_wait, sigtimedwait, semop and sockets with a timeout
-// fail with EINTR. With this code the kernel restarts those too, unless a handler is about to run.
-void hide_interruption(pid_t thread, const user_regs_struct& registers) {
-  constexpr long kRestartUnlessHandled = -514;  // ERESTARTNOHAND
-  if (static_cast<long>(registers.rax) != -EINTR || registers.orig_rax == SYS_close) return;
-  ptrace(PTRACE_POKEUSER, thread, offsetof(user_regs_struct, rax), kRestartUnlessHandled);
-}
-
-// A copy in progress can hold the only pointer to a block in one of these.
-void add_vector_registers(pid_t thread, std::vector<std::uint64_t>& words) {
-  std::array<std::uint64_t, 512> state{};
-  iovec extended{state.data(), sizeof state};
-  if (ptrace(PTRACE_GETREGSET, thread, NT_X86_XSTATE, &extended) != 0)
-    ptrace(PTRACE_GETFPREGS, thread, 0, state.data());
-  std::ranges::copy_if(state, std::back_inserter(words), [](std::uint64_t word) { return word != 0; });
-}
-
-StoppedThread describe_thread(pid_t id, const user_regs_struct& all) {
-  StoppedThread thread{id, all.rip, all.rsp, all.fs_base, static_cast<long>(all.orig_rax) >= 0};
-  thread.registers = {all.rax, all.rbx, all.rcx, all.rdx, all.rsi, all.rdi, all.rbp, all.rsp,     all.r8,
-                      all.r9,  all.r10, all.r11, all.r12, all.r13, all.r14, all.r15, all.fs_base, all.gs_base};
-  // No caller keeps a value there across a call into libc, so what is left in them is stale.
-  if (!thread.in_system_call) add_vector_registers(id, thread.registers);
-  return thread;
 }
 
 }  // namespace
@@ -115,11 +85,10 @@ void Pause::wait_until_stopped(pid_t thread) {
     }
     sys::sleep_microseconds(nap);
   }
-  user_regs_struct registers{};
-  if (ptrace(PTRACE_GETREGS, thread, 0, &registers) != 0) return;
+  std::optional<StoppedThread> stopped = take_registers(thread);
+  if (!stopped) return;
   if (event.si_status >> 8 != PTRACE_EVENT_STOP) seized_[thread] = event.si_status;
-  threads_.push_back(describe_thread(thread, registers));
-  if (threads_.back().in_system_call) hide_interruption(thread, registers);
+  threads_.push_back(std::move(*stopped));
 }
 
 std::chrono::microseconds Pause::resume() {

@@ -10,16 +10,9 @@
 #include <map>
 #include <vector>
 
-namespace nmt::process {
+#include "process/registers.h"
 
-struct StoppedThread {
-  pid_t id = 0;
-  std::uint64_t instruction = 0;
-  std::uint64_t stack_pointer = 0;
-  std::uint64_t thread_pointer = 0;
-  bool in_system_call = false;
-  std::vector<std::uint64_t> registers;
-};
+namespace nmt::process {
 
 class Pause {
  public:

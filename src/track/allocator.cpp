@@ -32,6 +32,8 @@ bool goes_through_cache(std::size_t size) noexcept {
 [[gnu::always_inline]] inline std::optional<Block> make_block(ThreadState& thread, Request request,
                                                               SiteId site) noexcept {
   const std::size_t room = Block::room_for(request.size, request.alignment);
+  // Pointers that the memory's last owner left in it would hide leaks.
+  request.zeroed |= settings().leaks;
   const bool is_cached = !request.zeroed && goes_through_cache(room);
   void* const memory = is_cached ? thread.cache.take(room) : backend::allocate(record::footprint(room), request.zeroed);
   if (memory == nullptr) return std::nullopt;

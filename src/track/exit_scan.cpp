@@ -9,6 +9,7 @@
 
 #include "base/fixed_list.h"
 #include "base/seccomp.h"
+#include "base/split.h"
 #include "base/tables.h"
 #include "options/options.h"
 #include "record/leak_facts.h"
@@ -30,6 +31,9 @@ constinit std::string_view g_command;
 constinit std::string_view g_suppressions = "";
 pid_t g_scanned_pid = 0;
 
+bool is_missing(const Path& path) noexcept { return sys::File{path.c_str(), O_PATH}.error() == ENOENT; }
+
+// In the bin beside the library's folder, or else on the PATH. Empty if it is in neither.
 std::string_view find_command() noexcept {
   const stack::Module* const own = stack::module_at(reinterpret_cast<std::uintptr_t>(&find_command));
   Path path;
@@ -44,7 +48,13 @@ std::string_view find_command() noexcept {
     path << real.data();
   }
   for (int level = 0; level < 2; ++level) path.truncate(path.view().rfind('/'));
-  return tables::keep((path << "/bin/nmt").view());
+  path << "/bin/nmt";
+  for (std::string_view folders = environment::variable("PATH"); !path.view().starts_with('/') || is_missing(path);) {
+    if (folders.empty()) return {};
+    path.truncate(0);
+    path << take_until(folders, ':') << "/nmt";
+  }
+  return tables::keep(path.view());
 }
 
 std::string_view find_suppressions() noexcept {
@@ -55,7 +65,7 @@ std::string_view find_suppressions() noexcept {
     path << directory.data() << '/';
   }
   path << given;
-  if (sys::File{path.c_str(), O_PATH}.error() == ENOENT) {
+  if (is_missing(path)) {
     FixedText<1023> line;
     (line << "nmt: --suppressions ").append_printable(given) << ": there is no such file\n";
     sys::write_to_stderr(line.view());
@@ -201,6 +211,7 @@ bool filters_allow_scan() noexcept {
 // Zero, kFound or kCouldNotTell.
 [[gnu::noinline]] int scan(std::uintptr_t live_stack, bool prints) noexcept {
   if (!filters_allow_scan()) return give_up("the process's seccomp filter forbids it", prints);
+  if (g_command.empty()) return give_up("the nmt command is neither in ../bin from libnmt.so nor on the PATH", prints);
   if (!record_file::exists()) return give_up("the process has no record", prints);
   void* const memory = tables::allocate(sizeof(Scanner));
   if (memory == nullptr) return give_up("out of memory", prints);
@@ -237,7 +248,7 @@ void prepare_exit_scan() noexcept {
   // What the callers keep in registers is then saved at the top of this frame.
   __builtin_unwind_init();
   const bool is_inside = t_state != nullptr && t_state->busy;
-  if (g_command.empty() || is_inside || !owns_record()) return status;
+  if (!settings().leaks || is_inside || !owns_record()) return status;
   if (shared::exchange(g_scanned_pid, header().process.pid) == header().process.pid) return status;
   const bool is_alone = !record_file::is_awaited();
   const int finding = scan(live_stack_from(static_cast<std::uintptr_t*>(__builtin_frame_address(0))), is_alone);

@@ -119,7 +119,7 @@ bool start_parts(std::string_view options) noexcept {
   name_record();
   if (record_file::create(record_bytes()) == record_file::Outcome::refused) refuse_to_start();
   if (sys::call(SYS_gettid) == header().process.pid) t_own_stack = environment::main_stack();
-  return start_gate(is_debugging() || has_quarantine());
+  return start_gate(is_debugging() || has_quarantine() || settings().leaks);
 }
 
 // False if there is not enough memory.

@@ -36,14 +36,13 @@ COMMANDS = {
 
 
 @contextmanager
-def service(build: Path, sites: int) -> Iterator[int]:
-    """The pid of a tracked process with that many sites, once it has a history."""
+def tracked(build: Path, program: str, *arguments: str) -> Iterator[int]:
+    """The pid of one of the benchmark's programs, once it is ready."""
     environment = os.environ | {"LD_PRELOAD": str(build / "lib/libnmt.so")}
-    command = [str(build / "bench/many_sites"), str(sites)]
+    command = [str(build / "bench" / program), *arguments]
     with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         if child.stdout is None or child.stdout.readline() != b"ready\n":
             raise SystemExit(f"{command} did not start")
-        time.sleep(HISTORY_SECONDS)
         yield child.pid
 
 
@@ -71,7 +70,8 @@ def main() -> None:
     for sites in SITE_COUNTS:
         with ExitStack() as cleanup:
             scratch = cleanup.enter_context(TemporaryDirectory())
-            pid = cleanup.enter_context(service(build, sites))
+            pid = cleanup.enter_context(tracked(build, "many_sites", str(sites)))
+            time.sleep(HISTORY_SECONDS)
             for name, cells in rows.items():
                 words = [word.format(pid=pid, scratch=scratch) for word in COMMANDS[name].split()]
                 cells.append(f"{fastest([str(build / 'bin/nmt'), *words], arguments.cpu) * 1000:,.0f} ms")

@@ -81,8 +81,10 @@ BlockGraph::Index BlockGraph::find(std::uint64_t address) const {
   const auto after = std::upper_bound(payloads_.begin() + slice[0], payloads_.begin() + slice[1], address);
   if (after == payloads_.begin()) return kNone;
   const auto block = static_cast<Index>(after - payloads_.begin() - 1);
-  // Its start points to a block even if it is empty.
-  return address == after[-1] || address - after[-1] < header(block).size() ? block : kNone;
+  const std::uint64_t offset = address - after[-1];
+  const std::size_t size = header(block).size();
+  // An empty block is pointed to at its end, and so is `new T[0]`, which holds only the count.
+  return offset < size || (offset == size && (size == 0 || size == sizeof(std::size_t))) ? block : kNone;
 }
 
 void BlockGraph::link(const Progress& progress) {

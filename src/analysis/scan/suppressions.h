@@ -23,6 +23,8 @@ class Suppressions {
   // Whether a pattern matches the function, the source file or the library of any frame of the site's stack.
   bool cover(const Profile& profile, record::SiteId site) const;
 
+  const std::vector<std::string>& patterns() const { return patterns_; }
+
  private:
   bool match(std::string_view text) const;
 

@@ -79,7 +79,7 @@ Look look_once(const Profile& running, const Progress& progress, Verification& r
   result.paused += host.pause.resume();
   const process::RangeSet allocator = host.space.ranges_of_file(kLibraryName);
   return {check.missing(), std::ranges::count_if(host.pause.threads(), [&](const process::StoppedThread& thread) {
-            return !thread.in_system_call && allocator.find(thread.instruction) != nullptr;
+            return allocator.find(thread.instruction) != nullptr;
           })};
 }
 
