@@ -1,9 +1,11 @@
 # How sources become objects.
 VERSION := 0.1.0
 CXXFLAGS ?= -O2 -g1
-WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+# GCC takes a reference that comes through a view for a dangling one, and misreads inlined vector growth as a bad free.
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers \
+            -Wno-dangling-reference -Wno-free-nonheap-object $(if $(WERROR),-Werror)
 JDK_HOME ?= $(firstword $(wildcard /usr/lib/jvm/java-17-openjdk-* /usr/lib/jvm/default-java))
-LANGUAGE := -std=c++20 -Isrc -Iinclude -I$(BUILD)/generated -DNMT_VERSION='"$(VERSION)"' \
+LANGUAGE := -std=c++23 -Isrc -Iinclude -I$(BUILD)/generated -DNMT_VERSION='"$(VERSION)"' \
             -isystem $(JDK_HOME)/include -isystem $(JDK_HOME)/include/linux
 
 # Code that runs inside other programs: no exceptions, no libstdc++ at run time, and TLS that never allocates.

@@ -14,7 +14,7 @@ define program_rule
 $(call program,$(1)): $(1) $(wildcard $(dir $(1))*.h tests/programs/*.h include/nmt/*)
 	@mkdir -p $$(@D)
 	@echo "  CC   $(1)"
-	@$(if $(filter %.c,$(1)),$(CC),$(CXX) -std=c++20) -O2 -g -D_GNU_SOURCE -Wall $(if $(WERROR),-Werror) -pthread \
+	@$(if $(filter %.c,$(1)),$(CC),$(CXX) -std=c++23) -O2 -g -D_GNU_SOURCE -Wall $(if $(WERROR),-Werror) -pthread \
 	    -Iinclude -Itests/programs $(if $(filter lib%,$(notdir $(1))),-shared -fPIC) $(1) -o $$@ \
 	    $$$$(sed -n 's|^// flags: ||p' $(1))
 endef

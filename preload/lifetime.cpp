@@ -84,7 +84,7 @@ NMT_EXPORT int daemon(int keeps_directory, int keeps_streams) noexcept {
   if (keeps_streams != 0) return 0;
   const auto null =
       static_cast<int>(nmt::sys::with_errno(nmt::sys::call_for_host(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR)));
-  struct stat status {};
+  struct stat status{};
   if (null < 0 || fstat(null, &status) != 0) return -1;
   for (int stream = 0; S_ISCHR(status.st_mode) && stream <= STDERR_FILENO; ++stream) dup2(null, stream);
   if (null > STDERR_FILENO) nmt::sys::call_for_host(SYS_close, null);

@@ -13,7 +13,7 @@ namespace {
 // glibc's figures for a heap with no free space and no mapped blocks.
 struct mallinfo2 heap_figures() noexcept {
   const nmt::track::Visit visit;
-  struct mallinfo2 figures {};
+  struct mallinfo2 figures{};
   nmt::track::for_each_holder([&](const nmt::record::Site& site, std::uint64_t bytes) {
     if (site.source == nmt::record::Source::malloc) figures.uordblks += bytes;
   });

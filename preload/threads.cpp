@@ -3,6 +3,7 @@
 #include <threads.h>
 
 #include <bit>
+#include <cerrno>
 
 #include "export.h"
 #include "track/thread_stacks.h"

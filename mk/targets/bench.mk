@@ -4,7 +4,7 @@ WORKLOADS := tools/bench/workloads
 
 $(BENCH)/churn $(BENCH)/patterns $(BENCH)/many_sites $(BENCH)/many_blocks: $(BENCH)/%: $(WORKLOADS)/%.cpp
 	@mkdir -p $(@D)
-	$(CXX) -std=c++20 -O2 -g -pthread $< -o $@
+	$(CXX) -std=c++23 -O2 -g -pthread $< -o $@
 
 $(BENCH)/compile_me.ii: $(WORKLOADS)/compile_me.cpp
 	@mkdir -p $(@D)

@@ -5,7 +5,7 @@ SANITIZERS := address,undefined -fno-sanitize-recover=all
 
 .PHONY: fuzz-record
 fuzz-record: all $(BUILD)/programs/command/holder
-	@$(MAKE) --no-print-directory BUILD=$(FUZZ) CXX=clang++ CXXFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,$(SANITIZERS)' \
+	@$(MAKE) --no-print-directory BUILD=$(FUZZ) CXX=clang++-22 CXXFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,$(SANITIZERS)' \
 	    $(FUZZ)/record_fuzzer
 	@mkdir -p $(FUZZ)/corpus
 	$(NMT) run --quiet -o $(FUZZ)/corpus/seed -- $(BUILD)/programs/command/holder keep 3 map 2 churn 9

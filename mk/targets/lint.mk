@@ -2,7 +2,7 @@
 # unit, since parsing the libraries' headers is nearly all of the cost. Test programs each have a main and go alone.
 TIDY_FOLDERS := $(sort $(patsubst %/,%,$(dir $(filter-out tests/programs/%,$(call sources,src preload tests)))))
 TIDY_PROGRAMS := $(PROGRAM_SOURCES) $(shell find tools -name '*.c' -o -name '*.cpp')
-TIDY := clang-tidy --quiet --config-file=.clang-tidy --header-filter='^($(CURDIR)/)?(src|preload|include|tests|tools)/'
+TIDY := clang-tidy-22 --quiet --config-file=.clang-tidy --header-filter='^($(CURDIR)/)?(src|preload|include|tests|tools)/'
 
 .PHONY: tidy
 tidy: $(addprefix tidy/,$(TIDY_FOLDERS) $(TIDY_PROGRAMS))

@@ -5,7 +5,7 @@ ASAN := $(BUILD)/asan
 ASAN_SUITES ?= $(filter analysis command heap heap_commands scan symbols views,$(SUITES))
 ASAN_REPORTS := $(abspath $(ASAN))/reports
 # Clang instruments several times faster than GCC.
-ASAN_CXX ?= clang++
+ASAN_CXX ?= clang++-22
 ASAN_FLAGS := -O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: sanitize sanitize-tracker sanitize-command

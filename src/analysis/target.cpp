@@ -30,7 +30,7 @@ std::vector<std::string> record_directories(const std::string& root) {
   std::vector<std::string> directories;
   for (const std::string& name : process::list_directory(parent)) {
     const std::string path = parent + "/" + name;
-    struct stat status {};
+    struct stat status{};
     if (path.starts_with(root + std::string{record::kDirectoryPrefix}) && lstat(path.c_str(), &status) == 0 &&
         S_ISDIR(status.st_mode) && (!root.empty() || path == record_directory(status.st_uid))) {
       directories.push_back(path);
@@ -84,7 +84,7 @@ std::optional<Target> newest_record_of(pid_t pid) {
 }
 
 [[noreturn]] void refuse_pid(pid_t pid) {
-  struct stat status {};
+  struct stat status{};
   if (!process::start_ticks(pid) || stat(fmt::format("/proc/{}", pid).c_str(), &status) != 0) {
     fail("there is no process {}, and none left a record under that pid; see `nmt ls`", pid);
   }

@@ -67,7 +67,7 @@ void sleep_microseconds(long microseconds) noexcept {
 }
 
 void note_stderr() noexcept {
-  struct stat status {};
+  struct stat status{};
   const bool is_open = status_of_stderr(status) != -EBADF;
   shared::store(g_stderr.device, status.st_dev);
   shared::store(g_stderr.inode, status.st_ino);
@@ -75,7 +75,7 @@ void note_stderr() noexcept {
 }
 
 bool is_stderr_for_messages() noexcept {
-  struct stat status {};
+  struct stat status{};
   if (const long result = status_of_stderr(status); result != -EPERM) {
     shared::store(g_stderr.is_for_messages, result == 0 && status.st_dev == shared::load(g_stderr.device) &&
                                                 status.st_ino == shared::load(g_stderr.inode));

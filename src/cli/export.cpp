@@ -50,7 +50,7 @@ Format choose_format(const std::optional<std::string>& name, std::string_view pa
 }
 
 void refuse_to_replace_a_record(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
   const process::Descriptor file = process::open_file(path, O_RDONLY);
   if (file && record::read_process(file.get())) fail("{} is a record; export to another file", path);

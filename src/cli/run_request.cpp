@@ -139,7 +139,7 @@ void RunRequest::check_output() const {
 
 void RunRequest::check_suppressions() const {
   const std::string path{settings_.suppressions};
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode)) {
     fail("--suppressions {}: each process reads it as it exits, so it cannot be a pipe", path);
   }

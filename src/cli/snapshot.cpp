@@ -16,7 +16,7 @@ namespace nmt::cli {
 namespace {
 
 void refuse_to_lose_data(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return;
   const analysis::Occupant occupant = analysis::occupant_of(path);
   if (occupant == analysis::Occupant::other) fail("-o {}: that file exists, and is not a record to replace", path);

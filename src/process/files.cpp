@@ -60,7 +60,7 @@ void write_file(const std::string& path, std::string_view bytes, mode_t mode) {
     std::fwrite(bytes.data(), 1, bytes.size(), stdout);
     return;
   }
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     const Descriptor file = open_file(path, O_WRONLY);
     if (!file || !write_all(file.get(), bytes)) fail_with_errno("cannot write {}", path);
@@ -101,7 +101,7 @@ std::optional<std::string> link_text(const std::string& path) {
 }
 
 std::optional<FileId> file_id(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) return std::nullopt;
   return FileId{status.st_dev, status.st_ino};
 }

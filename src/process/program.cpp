@@ -59,7 +59,7 @@ std::string interpreter_of(const std::string& path) {
 
 std::optional<std::string> obstacle_to_preloading(const std::string& command) {
   const std::string path = interpreter_of(find_program(command));
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) return std::nullopt;
   const Loading loading = loading_of(path);
   if (loading.machine != EM_NONE && !loading.has_loader) return path + " is statically linked, so it loads no library";

@@ -14,9 +14,7 @@
 namespace nmt::record {
 namespace {
 
-struct flock whole_file() noexcept {
-  return {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-}
+struct flock whole_file() noexcept { return {.l_type = F_WRLCK, .l_whence = SEEK_SET}; }
 
 bool process_exists(pid_t pid) noexcept { return pid > 0 && sys::call(SYS_kill, pid, 0) != -ESRCH; }
 
@@ -80,7 +78,7 @@ void sweep_entry(int directory, const dirent64& entry, std::int64_t now_ms, Keep
   if (ended_well && process_exists(process->supervisor_pid)) return;
   if (!process || ended_well) return keeper.remove(entry.d_name);
 
-  struct stat status {};
+  struct stat status{};
   sys::call(SYS_newfstatat, directory, entry.d_name, &status, AT_SYMLINK_NOFOLLOW);
   Remains remains{{},
                   found_dead_ms(directory, entry.d_name, status.st_mtim, now_ms),
@@ -132,7 +130,7 @@ void sweep_directory(uid_t user) noexcept {
   Path path;
   append_directory(path, user);
   const sys::File directory{path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW};
-  struct stat status {};
+  struct stat status{};
   if (!directory || sys::call(SYS_fstat, directory.descriptor(), &status) != 0 || status.st_uid != user) return;
 
   Keeper keeper{directory.descriptor()};

@@ -61,9 +61,8 @@ std::vector<CallTree::Index> heaviest_nodes(const std::vector<Weighing>& weighin
   std::vector<CallTree::Index> nodes(shares.size());
   std::iota(nodes.begin(), nodes.end(), 0);
   if (nodes.size() <= kMostFlameBoxes) return nodes;
-  std::ranges::nth_element(nodes, nodes.begin() + kMostFlameBoxes, std::less{}, [&](CallTree::Index node) {
-    return std::pair{-shares[node], node};
-  });
+  std::ranges::nth_element(nodes, nodes.begin() + kMostFlameBoxes, std::less{},
+                           [&](CallTree::Index node) { return std::pair{-shares[node], node}; });
   nodes.resize(kMostFlameBoxes);
   std::ranges::sort(nodes);
   return nodes;

@@ -67,7 +67,7 @@ void Progress::step(std::string_view words, std::optional<double> done) const {
 void Progress::finish() { ticker_.reset(); }
 
 void Progress::start_output() {
-  struct stat output {};
+  struct stat output{};
   if (fstat(STDOUT_FILENO, &output) != 0 || !S_ISREG(output.st_mode)) finish();
   step("writing");
 }

@@ -106,7 +106,7 @@ Module describe(const dl_find_object& object, Path& path) noexcept {
   }
   module.path = path.view();
   module.role = role_of(module);
-  struct stat status {};
+  struct stat status{};
   if (module.identity.build_id_size == 0 && sys::call(SYS_newfstatat, AT_FDCWD, path.c_str(), &status, 0) == 0) {
     module.identity.bytes = status.st_size;
     module.identity.mtime = status.st_mtime;

@@ -63,7 +63,7 @@ class ElfFile {
   }
 
   sys::File file_;
-  struct stat status_ {};
+  struct stat status_{};
   Elf64_Ehdr header_{};
 };
 

@@ -29,7 +29,7 @@ Image::Image(const std::string& path, const Binary& wanted, std::string debug_di
       debug_directories_text_(debug_directories_.data()),
       callbacks_{nullptr, dwfl_standard_find_debuginfo, dwfl_offline_section_address, &debug_directories_text_} {
   // A record from elsewhere can name anything, also a pipe that would never open.
-  struct stat file {};
+  struct stat file{};
   if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return;
   session_.reset(dwfl_begin(&callbacks_));
   if (!session_) return;

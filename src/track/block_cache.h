@@ -41,7 +41,7 @@ class BlockCache {
 
   static constexpr std::array<std::uint16_t, kBins> kMemorySizes = [] {
     std::array<std::uint16_t, kBins> sizes{};
-    for (std::size_t size = record::footprint(0); std::uint16_t & entry : sizes) {
+    for (std::size_t size = record::footprint(0); std::uint16_t& entry : sizes) {
       entry = static_cast<std::uint16_t>(size);
       size = backend::size_class(size + 1);
     }

@@ -86,7 +86,9 @@ void end_forking() noexcept { std::exchange(t_forking, nullptr)->~Forking(); }
 }  // namespace
 
 void before_fork() noexcept {
-  { const Visit be_started_and_in_this_process; }
+  {
+    const Visit be_started_and_in_this_process;
+  }
   // A fork in a signal handler that interrupted us cannot wait for anyone. Its child finds out by itself.
   if (t_state != nullptr && t_state->busy) return;
   // fork takes this lock next, and a thread that holds it may be about to allocate.

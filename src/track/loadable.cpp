@@ -28,7 +28,7 @@ void find_in_path(std::string_view name, ShortPath& path) noexcept {
 }
 
 bool gains_privileges(int file) noexcept {
-  struct stat status {};
+  struct stat status{};
   sys::call(SYS_fstat, file, &status);
   const long user = sys::call(SYS_getuid);
   const long effective_user = (status.st_mode & S_ISUID) != 0 ? status.st_uid : sys::call(SYS_geteuid);

@@ -103,7 +103,7 @@ const char* claim_listed_name(const record::Process& self) noexcept {
   Path& listed = g_names.listed;
   listed.truncate(0);
   record::append_directory(listed, user);
-  struct stat status {};
+  struct stat status{};
   if (const char* cause = make_directory(listed, user, status)) return cause;
   sweep_if_due(listed, user, status, self.supervisor_pid != 0);
 
@@ -166,7 +166,7 @@ long write_and_map(const Path& path, std::span<const std::byte> content, std::si
     remove_file(draft);
     return result;
   }
-  struct stat status {};
+  struct stat status{};
   sys::call(SYS_fstat, file.descriptor(), &status);
   g_names.inode = status.st_ino;
   return arena::move_to_file(file.descriptor(), content.size(), capacity) ? 0 : ENOMEM;
@@ -250,6 +250,9 @@ Outcome create(std::span<const std::byte> content, int nameless) noexcept {
   return Outcome::made;
 }
 
+bool exists() noexcept { return g_names.exists; }
+std::string_view path() noexcept { return file_path().view(); }
+
 void disown() noexcept {
   g_names.exists = false;
   g_names.kinship = Kinship::descendant;
@@ -265,7 +268,7 @@ void retire() noexcept {
   if (g_names.is_listed) remove_file(g_names.listed);
   if (!g_names.is_in_output) return;
   const sys::File file{g_names.output.c_str(), O_WRONLY | O_NONBLOCK};
-  struct stat status {};
+  struct stat status{};
   if (file && sys::call(SYS_fstat, file.descriptor(), &status) == 0 && status.st_ino == g_names.inode) {
     sys::call(SYS_ftruncate, file.descriptor(), arena::close());
   }

@@ -39,6 +39,9 @@ class Bequest {
   std::size_t capacity_ = 0;
 };
 
+bool exists() noexcept;
+std::string_view path() noexcept;
+
 // In a forked child: the file is the parent's.
 void disown() noexcept;
 

@@ -37,7 +37,8 @@ Text MadeRecord::text(std::string_view text) {
 }
 
 ModuleId MadeRecord::module(std::string_view path, std::string_view build_id) {
-  Module module{.path = text(path), .build_id_size = static_cast<std::uint8_t>(build_id.size()), .id = ModuleId{++modules_}};
+  Module module{
+      .path = text(path), .build_id_size = static_cast<std::uint8_t>(build_id.size()), .id = ModuleId{++modules_}};
   std::ranges::copy(build_id, module.build_id.begin());
   add(module);
   return module.id;
@@ -69,7 +70,8 @@ MadeRecord rich_record() {
   made.add(Span{4 << 20, 6 << 20, Span::Use::blocks});
   made.add(Ledger{.table = {made.add(Cell{.totals = {{2, 200}}, .site = id_of(site)}), 1}});
   made.add(Fact{made.text("cgroup"), made.text("0::/"), 1});
-  made.add(Fault{.summary = made.text("bad"), .allocated_by = id_of(site), .found_by = stack, .kind = FaultKind::overflow});
+  made.add(
+      Fault{.summary = made.text("bad"), .allocated_by = id_of(site), .found_by = stack, .kind = FaultKind::overflow});
   made.add(Name{native, {made.text("made_function"), made.text("made.c"), 7}});
 
   const Ref<Series> series = made.add(Series{});

@@ -112,7 +112,7 @@ TEST_CASE("-o keeps the command's record and its children's, private and compact
   const std::string child = "r.nmt." + lines_of(result.out).at(0);
   CHECK(site_with(here.json("nmt sites --json " + child), "keep_blocks")["bytes"] == 7000);
   for (const std::string& name : {child, std::string{"r.nmt"}}) {
-    struct stat status {};
+    struct stat status{};
     REQUIRE(stat(here.path(name).c_str(), &status) == 0);
     CHECK((status.st_mode & 0777) == 0600);
     CHECK(status.st_size < 1 << 20);

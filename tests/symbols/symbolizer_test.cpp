@@ -86,7 +86,7 @@ TEST_CASE("a rebuilt or missing binary gives no names, and says which it is", "[
 
 TEST_CASE("without a build id, a file is known by its size and time", "[symbolizer]") {
   const Places places{"-Wl,--build-id=none"};
-  struct stat status {};
+  struct stat status{};
   REQUIRE(stat(places.binary.path.c_str(), &status) == 0);
   const Binary binary{places.binary.path, "", static_cast<std::uint64_t>(status.st_size), status.st_mtime};
   CHECK(Symbolizer{}.locate(binary, places.address).size() == 3);

@@ -15,7 +15,7 @@ using record::Header;
 void RecordFile::Unmap::operator()(std::byte* bytes) const { munmap(bytes, size); }
 
 RecordFile::RecordFile(std::string path, Access access) : path_(std::move(path)), bytes_(nullptr, Unmap{0}) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path_.c_str(), &status) != 0) fail_with_errno("cannot read {}", path_);
   if (!S_ISREG(status.st_mode)) {
     fail("{} is {}, not a record", path_, S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device");
@@ -82,7 +82,7 @@ std::string RecordFile::text(record::Text text) const {
 }
 
 Occupant occupant_of(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) return Occupant::nothing;
   if (!S_ISREG(status.st_mode)) return Occupant::other;
   const process::Descriptor file = process::open_file(path, O_RDONLY | O_NONBLOCK);

@@ -31,7 +31,7 @@ constexpr std::uint64_t kIdSize = 8;
 
 std::string dump_path(const JvmFlags& flags) {
   const std::string name = fmt::format("java_pid{}.hprof", getpid());
-  struct stat status {};
+  struct stat status{};
   const bool is_folder = stat(flags.heap_dump_path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
   return is_folder ? flags.heap_dump_path + '/' + name : flags.heap_dump_path.empty() ? name : flags.heap_dump_path;
 }

@@ -59,7 +59,8 @@ void Vm::start_up(const RunOptions& options) {
   classes_.load_known_classes();
   const std::size_t cached = options.resident >= 16 * kJdkCaches ? kJdkCaches : 0;
   add_resident(options.resident - cached, false);
-  if (cached != 0) jdk_caches_ = roots_.soft.add(make(*classes_.known().bytes, cached - classes_.known().bytes->layout.base_size));
+  if (cached != 0)
+    jdk_caches_ = roots_.soft.add(make(*classes_.known().bytes, cached - classes_.known().bytes->layout.base_size));
   if (has_perm_gen()) add_resident(options.resident_metaspace, true);
   // A real JVM's figures are comparable only from a full collection on, which also counts in its averages.
   collector_->collect({Cause::system_gc});

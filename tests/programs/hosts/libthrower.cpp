@@ -25,7 +25,7 @@ extern "C" void* throw_and_exit(void* /*argument*/) {
     std::puts(error.what());
   }
   try {
-    ::operator delete(used(::operator new (std::size_t{1} << 50)));
+    ::operator delete(used(::operator new(std::size_t{1} << 50)));
   } catch (const std::bad_alloc& error) {
     std::puts(error.what());
   }

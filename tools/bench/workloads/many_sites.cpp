@@ -37,8 +37,7 @@ template <unsigned Number>
 
 constexpr auto kStages = []<unsigned... Numbers>(std::integer_sequence<unsigned, Numbers...>) {
   return std::array{&stage<Numbers>...};
-}
-(std::make_integer_sequence<unsigned, kFunctions>{});
+}(std::make_integer_sequence<unsigned, kFunctions>{});
 
 [[gnu::always_inline]] inline void enter(Request& request, int depth) {
   kStages[request.path[depth]](request, depth + 1);
