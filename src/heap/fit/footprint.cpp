@@ -9,7 +9,7 @@
 namespace nmt::heap::fit {
 namespace {
 
-// A collector's own memory: the most that JDK 8, 17, 21 or 25 commits, rounded up. docs/fit.md has the measurements.
+// A collector's own memory: the most that JDK 8, 17, 21 or 25 commits, rounded up.
 struct CollectorCost {
   double heap_share;  // card tables, mark bitmaps, remembered sets
   std::size_t fixed;  // mark stacks
