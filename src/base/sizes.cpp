@@ -45,7 +45,7 @@ FixedText<15> size_text(std::int64_t bytes) noexcept {
   if (magnitude < 1024) return text << magnitude << " B";
   double scaled = static_cast<double>(magnitude) / 1024;
   const char* unit = "KMGTPE";
-  for (; scaled >= 1023.95; scaled /= 1024) ++unit;
+  for (; scaled >= 1023.95; ++unit) scaled /= 1024;
   const auto tenths = static_cast<std::uint64_t>(scaled * 20 + 1) / 2;
   return text << tenths / 10 << '.' << tenths % 10 << ' ' << *unit << "iB";
 }

@@ -87,7 +87,7 @@ template <auto Field>
 Complaint set_size(Settings& settings, std::string_view value) noexcept {
   const auto size = parse_size(value);
   if (!size) return kBadSize;
-  settings.*Field = *size;
+  settings.*Field = size.value_or(0);
   return {};
 }
 

@@ -46,9 +46,11 @@ void release(stack::Caller caller, void* payload) noexcept;
   record::Cell& cell = cell_place(*thread, site);
   record::Drift& drift = drift_of(*thread, cell.category);
   const auto bytes = static_cast<std::int64_t>(size);
-  void* memory = nullptr;
   if (site == record::SiteId::none || cell.site != site || size > BlockCache::kLargestSize || !can_grow(drift, bytes) ||
-      --thread->clock_countdown <= 0 || (memory = thread->cache.try_take(size)) == nullptr) [[unlikely]]
+      --thread->clock_countdown <= 0) [[unlikely]]
+    return slow::finish_allocation(caller, size, site, *thread);
+  void* const memory = thread->cache.try_take(size);
+  if (memory == nullptr) [[unlikely]]
     return slow::finish_allocation(caller, size, site, *thread);
   add_to(cell.totals.allocated, 1, size);
   grow(drift, bytes);

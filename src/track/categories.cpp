@@ -106,7 +106,7 @@ bool matches_function(std::string_view glob, std::string_view name) noexcept {
 }
 
 std::uint8_t mark_of(const options::CategoryRule& rule) noexcept {
-  return static_cast<std::uint8_t>(record::index_of(*category_named(rule.category)) + 1);
+  return static_cast<std::uint8_t>(record::index_of(category_named(rule.category).value_or(Category::app)) + 1);
 }
 
 std::uint8_t mark_by_rules(stack::Module& module, std::uint64_t address) noexcept {

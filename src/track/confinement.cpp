@@ -15,7 +15,7 @@ namespace {
 seccomp::Program readable_program(const sock_fprog* given) noexcept {
   const auto is_readable = [](const void* word) { return sys::is_readable(reinterpret_cast<std::uintptr_t>(word)); };
   // An earlier filter may forbid the test. Libraries probe for seccomp with a null pointer.
-  const bool can_test = is_readable(&given);
+  const bool can_test = is_readable(static_cast<const void*>(&given));
   if (given == nullptr || (can_test && !is_readable(given))) return {};
   if (given->filter == nullptr || given->len == 0 || given->len > BPF_MAXINSNS) return {};
   if (can_test && !(is_readable(given->filter) && is_readable(given->filter + given->len - 1))) return {};

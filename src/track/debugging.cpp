@@ -61,7 +61,8 @@ bool apply_debugging(ThreadState& thread, const stack::Caller& caller, std::size
   if (is_nested()) return true;
   const std::uint64_t interval = settings().verify_interval;
   if (interval != 0 && (shared::add(g_allocations, 1) + 1) % interval == 0) verify_all_blocks(thread, caller);
-  return !settings().fail_after || fits_before_failure(size, *settings().fail_after);
+  const auto budget = settings().fail_after;
+  return !budget || fits_before_failure(size, *budget);
 }
 
 void verify_all_blocks(ThreadState& thread, const stack::Caller& caller) noexcept {

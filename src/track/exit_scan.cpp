@@ -253,7 +253,7 @@ void prepare_exit_scan() noexcept {
   const bool is_alone = !record_file::is_awaited();
   const int finding = scan(live_stack_from(static_cast<std::uintptr_t*>(__builtin_frame_address(0))), is_alone);
   if (!is_alone || !settings().error_exitcode) return status;
-  if (finding == kFound || has_reported_damage()) return *settings().error_exitcode;
+  if (finding == kFound || has_reported_damage()) return settings().error_exitcode.value_or(status);
   return status == 0 ? finding : status;
 }
 

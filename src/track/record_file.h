@@ -29,7 +29,7 @@ class Bequest {
   Bequest() noexcept;
 
   explicit operator bool() const noexcept { return file_.has_value(); }
-  int descriptor() const noexcept { return file_->descriptor(); }
+  int descriptor() const noexcept { return file_ ? file_->descriptor() : -1; }
 
   bool become_record() const noexcept;
 

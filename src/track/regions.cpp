@@ -46,7 +46,8 @@ Region* g_first_unused = nullptr;  // chained through `start`
 
 // Null when there is no memory at all.
 Region* insert(const Region& region) noexcept {
-  if (g_next_node == nullptr && (g_next_node = tables::allocate(kIndexNodeSize)) == nullptr) return nullptr;
+  if (g_next_node == nullptr) g_next_node = tables::allocate(kIndexNodeSize);
+  if (g_next_node == nullptr) return nullptr;
   Region* entry = g_first_unused;
   if (entry != nullptr) {
     g_first_unused = reinterpret_cast<Region*>(entry->start);

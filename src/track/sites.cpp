@@ -34,7 +34,8 @@ Ref<Node> find_or_add_callee(Ref<Node> caller, record::Frame frame) noexcept {
   for (std::uint64_t turns = static_cast<std::uint64_t>(frame) * 0x9e3779b97f4a7c15;; turns <<= 1) {
     Ref<Node> node = shared::load(*link);
     if (!node) {
-      if (!fresh && !(fresh = make<Node>())) return {};
+      if (!fresh) fresh = make<Node>();
+      if (!fresh) return {};
       at(fresh).frame = frame;
       at(fresh).caller = caller;
       if (shared::replace(*link, node, fresh)) return fresh;
@@ -49,7 +50,8 @@ SiteId find_or_add_site(Ref<Node> stack, Category category, Source source) noexc
   for (SiteId* link = &at(stack).first_site;;) {
     SiteId id = shared::load(*link);
     if (id == SiteId::none) {
-      if (!fresh && !(fresh = make<Site>())) return SiteId::none;
+      if (!fresh) fresh = make<Site>();
+      if (!fresh) return SiteId::none;
       at(fresh).stack = stack;
       at(fresh).category = category;
       shared::store(at(fresh).source, source);

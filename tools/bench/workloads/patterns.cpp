@@ -38,6 +38,8 @@ void* touched(void* block) {
   return block;
 }
 
+char* resized(char* block, std::size_t size) { return static_cast<char*>(std::realloc(block, size)); }
+
 // Replaces random blocks of a fixed set with small new ones.
 class Pool {
  public:
@@ -110,7 +112,7 @@ void realloc_growth() {
   for (int round = 0; round < 300; ++round) {
     std::array<char*, 16> texts{};
     for (std::size_t size = 24; size < 40'000; size += 24) {
-      for (char*& text : texts) (text = static_cast<char*>(std::realloc(text, size)))[size - 1] = 1;
+      for (char*& text : texts) (text = resized(text, size))[size - 1] = 1;
     }
     for (char* text : texts) std::free(text);
   }
@@ -120,7 +122,7 @@ void huge_realloc() {
   for (int round = 0; round < 3; ++round) {
     char* buffer = nullptr;
     for (std::size_t size = 0, more = 4096; size < 256 << 20; size += more, more = size / 8 + 4096) {
-      buffer = static_cast<char*>(std::realloc(buffer, size + more));
+      buffer = resized(buffer, size + more);
       std::memset(buffer + size, 1, more);
     }
     keep(buffer);
