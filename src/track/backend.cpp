@@ -18,7 +18,7 @@ extern bool je_opt_cache_oblivious;
 extern std::size_t je_opt_oversize_threshold;
 extern std::size_t je_oversize_threshold;
 // `thp` has it zero used memory with memset, not by giving it back and faulting it in. It gets no huge pages.
-const char* je_malloc_conf = "dirty_decay_ms:1000,muzzy_decay_ms:0,dss:disabled,thp:always";
+const char* je_malloc_conf = "dirty_decay_ms:1000,muzzy_decay_ms:0,dss:disabled,thp:always,lg_extent_max_active_fit:32";
 }
 
 namespace nmt::track::backend {
