@@ -9,7 +9,18 @@ namespace nmt::stack {
 namespace {
 
 constexpr std::size_t kSmallestMemo = std::size_t{8} << 10;
-constexpr std::size_t kLargestMemo = std::size_t{2} << 20;
+constexpr std::size_t kLargeMemo = std::size_t{2} << 20;
+constexpr std::size_t kLargestMemo = std::size_t{8} << 20;
+constexpr std::uint32_t kMostLargestMemos = 4;
+
+constinit std::uint32_t g_largest_memos = 0;
+
+// A compiler's one thread gains from the largest size. A server's hundred threads would pay too much for it.
+std::size_t size_after(std::size_t size) noexcept {
+  if (size < kLargeMemo) return size * 4;
+  const bool may_grow = size < kLargestMemo && shared::load(g_largest_memos) < kMostLargestMemos;
+  return may_grow && shared::add(g_largest_memos, 1) < kMostLargestMemos ? kLargestMemo : size;
+}
 
 std::uint16_t slot_of(Reads::Check check) noexcept { return static_cast<std::uint16_t>(check); }
 std::uintptr_t word_of(Reads::Check check) noexcept { return check >> 16; }
@@ -44,7 +55,7 @@ void Memo::remember(const Caller& caller, Key key, std::span<const Reads::Check>
   const auto bytes = [&] {
     return static_cast<std::uint32_t>(round_up(checks.size(), Group::kSize) / Group::kSize * sizeof(Group));
   };
-  if (lists_left_ == 0 || used_ + bytes() > size_) restart(std::min(std::size_t{size_} * 4, kLargestMemo));
+  if (lists_left_ == 0 || used_ + bytes() > size_) restart(size_after(size_));
   if (used_ + bytes() > size_ || shared::load(stale_) != 0 || key.word == 0) return;
   const Reads::Check passes = caller.pc() << 16 | 1;
   if (Start& start = starts_[start_index(caller)]; start.word == 0)
