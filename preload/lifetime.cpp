@@ -57,7 +57,10 @@ void at_quick_exit(void* /*argument*/, int status) {
 
 NMT_EXPORT int __register_atfork(void (*prepare)(), void (*parent)(), void (*child)(), void* owner) noexcept {
   watch_forks();
-  return NMT_NEXT(__register_atfork)(prepare, parent, child, owner);
+  track::g_registration_lock.lock();
+  const int error = NMT_NEXT(__register_atfork)(prepare, parent, child, owner);
+  track::g_registration_lock.unlock();
+  return error;
 }
 
 // AddressSanitizer asks for these just before it would refuse to run behind us.

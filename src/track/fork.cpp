@@ -35,7 +35,18 @@ struct Snapshot {
   std::optional<arena::Copy> in_memory;  // where no file can be had
 };
 
+// Before 2.36, glibc runs our handler with its lock held, and a registration may be waiting for that. So this gives up.
+bool keep_registrations_out() noexcept {
+  constexpr int kSleeps = 20'000;
+  for (int tries = 0; tries < kSleeps; ++tries) {
+    if (g_registration_lock.try_lock()) return true;
+    sys::sleep_microseconds(50);
+  }
+  return false;
+}
+
 struct Forking {
+  bool holds_registration_lock = keep_registrations_out();
   Pause pause{nullptr};
   std::optional<Snapshot> snapshot;
 };
@@ -69,6 +80,7 @@ void adopt(std::optional<Snapshot>& snapshot, bool was_paused) noexcept {
   tables::reset_lock_after_fork();
   stack::reset_side_stack_after_fork();
   regions::g_lock = {};
+  g_registration_lock = {};
   lone_blocks::reset_lock_after_fork();
   reset_quarantine_after_fork();
   stack::on_side_stack([&] { snapshot ? take_own_record(*snapshot) : become_child(header().process); });
@@ -106,6 +118,7 @@ void before_fork() noexcept {
 void after_fork_in_parent() noexcept {
   if (t_forking == nullptr) return;
   const sys::KeepErrno kept;
+  if (t_forking->holds_registration_lock) g_registration_lock.unlock();
   end_forking();
   _IO_list_unlock();
 }

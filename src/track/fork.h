@@ -1,7 +1,12 @@
 // A forked child gets a record of its own, which starts as its parent's was at the fork.
 #pragma once
 
+#include "base/lock.h"
+
 namespace nmt::track {
+
+// Held around libc's registration of fork handlers, which allocates under a lock that fork takes after our handler.
+inline constinit Lock g_registration_lock;
 
 // For pthread_atfork, ahead of all other handlers.
 void before_fork() noexcept;

@@ -50,7 +50,11 @@ TEST_CASE("a report under a filter still names functions", "[seccomp]") {
 
 TEST_CASE("children that can make no record run, and one of them says so", "[confined]") {
   const TempDir empty;
-  const Words command = host("confined", {GENERATE("changes_root_and_forks", "filter_and_forks"), empty.path()});
+  const std::array commands{
+      host("confined", {"changes_root_and_forks", empty.path()}), host("confined", {"filter_and_forks"}),
+      host("limited", {"forbids_files_and_forks", "FSIZE"}), host("limited", {"forbids_files_and_forks", "NOFILE"})};
+  const Words& command = commands.at(GENERATE_COPY(range(std::size_t{0}, commands.size())));
+  CAPTURE(command);
   const Trial trial{command, GENERATE(from_range(kLevels))};
   CHECK(trial.outcome().status == 0);
   CHECK_THAT(trial.outcome().err, StartsWith(std::string{kNoRecord}));

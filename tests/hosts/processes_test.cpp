@@ -3,8 +3,9 @@
 
 namespace nmt::test {
 
-TEST_CASE("threads fork while others allocate or use streams", "[fork]") {
-  const Words command = host("processes", {GENERATE("fork_in_threads", "fork_amid_streams")});
+TEST_CASE("threads fork while others allocate, use streams or register fork handlers", "[fork]") {
+  const Words command =
+      host("processes", {GENERATE("fork_in_threads", "fork_amid_streams", "fork_amid_registrations")});
   const Trial trial{command, GENERATE(from_range(kLevels))};
   check_same(trial.outcome(), run_alone(command));
   CHECK(trial.records().size() == (command.back() == "fork_in_threads" ? 1 + 3 * 8 : 1 + 8));

@@ -103,6 +103,13 @@ SCENARIO(forbids_itself_files) {
   spread(10);
 }
 
+// Arguments: FSIZE or NOFILE.
+SCENARIO(forbids_files_and_forks) {
+  set_limit(strcmp(g_arguments[0], "FSIZE") == 0 ? RLIMIT_FSIZE : RLIMIT_NOFILE, 0);
+  fork_and_churn();
+  fork_and_churn();
+}
+
 // Locked pages cannot be given back, and so do not come back as zeros.
 SCENARIO(locks_its_memory) {
   REQUIRE(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/syscall.h>
@@ -54,6 +55,26 @@ SCENARIO(fork_amid_streams) {
   fork_repeatedly(NULL);
   stop = 1;
   for (size_t i = 0; i < COUNT(readers); ++i) join(readers[i]);
+}
+
+static sem_t g_fork_began;
+
+static void announce_fork(void) { sem_post(&g_fork_began); }
+
+// Each round makes libc's list of handlers grow, under a lock that fork takes after the last handler.
+static void* register_handlers(void* unused) {
+  for (int round = 0; round < 8; ++round) {
+    REQUIRE(sem_wait(&g_fork_began) == 0);
+    for (int i = 0; i < 64 << round; ++i) REQUIRE(pthread_atfork(NULL, NULL, NULL) == 0);
+  }
+  return unused;
+}
+
+SCENARIO(fork_amid_registrations) {
+  REQUIRE(sem_init(&g_fork_began, 0, 0) == 0 && pthread_atfork(announce_fork, NULL, NULL) == 0);
+  const pthread_t other = start_thread(register_handlers, NULL);
+  fork_repeatedly(NULL);
+  join(other);
 }
 
 static int be_child(void* unused) {
