@@ -2,8 +2,9 @@
 VERSION := 0.1.0
 CXXFLAGS ?= -O2 -g1
 # GCC takes a reference that comes through a view for a dangling one, and misreads inlined vector growth as a bad free.
+GCC_FALSE_ALARMS := -Wno-dangling-reference -Wno-free-nonheap-object
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers \
-            -Wno-dangling-reference -Wno-free-nonheap-object $(if $(WERROR),-Werror)
+            $(if $(findstring clang,$(CXX)),,$(GCC_FALSE_ALARMS)) $(if $(WERROR),-Werror)
 JDK_HOME ?= $(firstword $(wildcard /usr/lib/jvm/java-17-openjdk-* /usr/lib/jvm/default-java))
 LANGUAGE := -std=c++23 -Isrc -Iinclude -I$(BUILD)/generated -DNMT_VERSION='"$(VERSION)"' \
             -isystem $(JDK_HOME)/include -isystem $(JDK_HOME)/include/linux
@@ -27,7 +28,15 @@ $(call objects,$(HOST_FOLDERS)): PART_FLAGS += $(HOST_FLAGS)
 # An exported function's frame is where the walk of the host's stack starts, so it has to stay.
 $(call objects,preload): PART_FLAGS += -fno-optimize-sibling-calls
 
-COMPILE = $(CXX) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) $(PART_FLAGS) -MMD -MP -c -o $@
+# The C++ library's release is asked for, since Clang needs it too. The check empties itself, so it runs once, and only
+# when there is something to compile: `sudo make install` may have an older compiler on its PATH.
+OLDEST_GCC := 16
+GCC_RELEASE = $(lastword $(shell echo _GLIBCXX_RELEASE | $(CXX) -x c++ -include version -E -P -))
+CHECK_COMPILER = $(eval CHECK_COMPILER :=)$(if $(shell [ '$(GCC_RELEASE)' -ge $(OLDEST_GCC) ] 2>/dev/null && echo new),, \
+    $(error nmt needs GCC $(OLDEST_GCC) or later, or Clang with its libstdc++, and `$(CXX)` is not that. \
+            Name one with CXX= and CC=; docs/install.md says where to get it))
+
+COMPILE = $(CHECK_COMPILER)$(CXX) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) $(PART_FLAGS) -MMD -MP -c -o $@
 
 $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D)

@@ -37,8 +37,8 @@ Words found_in(const std::string& text, const char* pattern) {
   return found;
 }
 
-void make_in(const std::string& folder, const Words& arguments) {
-  output_of(Words{"make", "-C", folder} + arguments, {"MAKEFLAGS="});
+std::string make_in(const std::string& folder, const Words& arguments) {
+  return output_of(Words{"make", "-C", folder} + arguments, {"MAKEFLAGS="});
 }
 
 std::string unpack_tarball(const std::string& folder) {
@@ -51,7 +51,9 @@ void check_main_job(const std::string& prefix) {
   const TempDir work;
   std::filesystem::copy(program("ship/customer"), work.path());
   std::filesystem::create_symlink(prefix + "/bin/nmt", work / "nmt");
-  const Words nmt{"bwrap", "--dev-bind", "/", "/", "--tmpfs", NMT_SOURCE_DIR, "--chdir", work.path(), "./nmt"};
+  // Without its cache, the loader finds only the system's libraries, and not the compiler's newer ones.
+  const Words nmt = Words{"bwrap", "--dev-bind", "/", "/", "--ro-bind", "/dev/null", "/etc/ld.so.cache"} +
+                    Words{"--tmpfs", NMT_SOURCE_DIR, "--chdir", work.path(), "./nmt"};
 
   CHECK(output_of(nmt + Words{"--version"}) == "nmt " NMT_VERSION "\n");
   const Outcome tracked = run(nmt + Words{"run", "-o", "record", "--", "./customer"});

@@ -14,12 +14,12 @@ Words lines_of(const std::string& text);
 Words found_in(const std::string& text, const char* pattern);
 
 // Runs make as a user would, not as a part of the make that runs the tests.
-void make_in(const std::string& folder, const Words& arguments);
+std::string make_in(const std::string& folder, const Words& arguments);
 
 // Returns the prefix of the tarball's copy.
 std::string unpack_tarball(const std::string& folder);
 
-// Where the checkout cannot be seen, the copy tracks a service, finds its leak, and serves its figures.
+// Without the checkout or the compiler, the copy tracks a service, finds its leak, and serves its figures.
 void check_main_job(const std::string& prefix);
 
 // The record of tests/programs/ship/customer.c has its leak, with the whole stack.

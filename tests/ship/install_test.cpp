@@ -22,6 +22,7 @@ void clone_with_objects(const std::string& origin, const std::string& clone) {
   output_of({"git", "clone", "file://" + origin, clone});
   fs::create_directory(clone + "/build");
   output_of({"cp", "-r", NMT_BUILD_DIR "/generated", NMT_BUILD_DIR "/obj", clone + "/build"});
+  output_of({"find", clone + "/build", "-name", "*.o", "-exec", "touch", "{}", "+"});
 }
 
 }  // namespace
@@ -34,7 +35,7 @@ TEST_CASE("a clone installs a copy that works without it, and uninstalls only th
   fs::create_directories(work / "staged root/opt/bin");
   work.write("staged root/opt/bin/other", "");
   const Words staged{"DESTDIR=" + work / "staged root", "PREFIX=/opt"};
-  make_in(clone, Words{"install"} + staged);
+  CHECK_THAT(make_in(clone, Words{"install"} + staged), !Catch::Contains("CXX"));
   CHECK_THAT(files_under(work / "staged root/opt"),
              Catch::Contains(Words{"bin/nmt", "lib/libnmt.so", "include/nmt/nmt.h", "share/man/man1/nmt.1",
                                    "share/doc/nmt/LICENSE", "share/doc/nmt/NOTICES.md"}));
@@ -65,6 +66,25 @@ TEST_CASE("the tarball works wherever it is unpacked", "[install]") {
   check_main_job(unpack_tarball(work / "my tools"));
 }
 
+TEST_CASE("the tarball names no folder of the machine that built it", "[install]") {
+  const TempDir work;
+  const std::string prefix = unpack_tarball(work.path());
+  const fs::path libstdcxx = lines_of(output_of({"g++", "-print-file-name=libstdc++.a"})).at(0);
+  const Words folders{"-e", NMT_SOURCE_DIR "/", "-e", fs::canonical(libstdcxx).parent_path(), "-e", "/home/"};
+  CHECK(run(Words{"grep", "-rlF"} + folders + Words{prefix + "/bin", prefix + "/lib", prefix + "/libexec"}).status == 1);
+  for (const char* file : {"/bin/nmt", "/lib/libnmt.so", "/libexec/nmt/nmt-serve"}) {
+    CHECK_THAT(output_of({"readelf", "--dynamic", prefix + file}), !Catch::Contains("PATH)"));
+  }
+}
+
+TEST_CASE("an older compiler stops the build with the release that it needs", "[install]") {
+  const TempDir work;
+  const Outcome outcome = run({"make", "-C", NMT_SOURCE_DIR, "CXX=g++-12", "BUILD=" + work.path()}, {"MAKEFLAGS="});
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, Catch::Contains("needs GCC 16") && Catch::Contains("g++-12"));
+  CHECK_FALSE(contains(outcome.out, "CXX"));
+}
+
 TEST_CASE("pkg-config and CMake find the header, the library and the command", "[install]") {
   const TempDir work;
   const std::string prefix = unpack_tarball(work / "prefix");
@@ -80,7 +100,7 @@ TEST_CASE("pkg-config and CMake find the header, the library and the command", "
 
   output_of({"cmake", "-S", project, "-B", work / "cmake", "-DCMAKE_PREFIX_PATH=" + prefix});
   output_of({"cmake", "--build", work / "cmake"}, {"MAKEFLAGS="});
-  CHECK(contains(output_of({"ctest", "--test-dir", work / "cmake"}), "0 tests failed out of 2"));
+  CHECK_THAT(output_of({"ctest", "--test-dir", work / "cmake"}), Catch::Contains("100% tests passed out of 2"));
 }
 
 }  // namespace nmt::test

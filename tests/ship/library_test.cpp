@@ -13,7 +13,7 @@ Words exports_of(const std::string& library) {
 
 }  // namespace
 
-TEST_CASE("the library exports what its list names, and no name but libc's and its own", "[library]") {
+TEST_CASE("the library exports what its list names, and no name but its own, libc's and ASan's hook", "[library]") {
   const Words exports = exports_of(kLibrary);
   CHECK(exports == found_in(process::read_file(source_path("preload/exports.map")), R"((\w+);)"));
 
@@ -21,7 +21,7 @@ TEST_CASE("the library exports what its list names, and no name but libc's and i
   const Words in_libc = exports_of(lines_of(output_of({"cc", "-print-file-name=libc.so.6"})).at(0)) + in_c23;
   for (const std::string& name : exports) {
     CAPTURE(name);
-    CHECK((name.starts_with("nmt_") || std::ranges::count(in_libc, name) != 0));
+    CHECK((name.starts_with("nmt_") || name == "__asan_default_options" || std::ranges::contains(in_libc, name)));
   }
 }
 

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 4.4)
 project(tagged C)
 find_package(nmt 0.1 REQUIRED)
 
