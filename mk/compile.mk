@@ -34,7 +34,7 @@ OLDEST_GCC := 16
 GCC_RELEASE = $(lastword $(shell echo _GLIBCXX_RELEASE | $(CXX) -x c++ -include version -E -P -))
 CHECK_COMPILER = $(eval CHECK_COMPILER :=)$(if $(shell [ '$(GCC_RELEASE)' -ge $(OLDEST_GCC) ] 2>/dev/null && echo new),, \
     $(error nmt needs GCC $(OLDEST_GCC) or later, or Clang with its libstdc++, and `$(CXX)` is not that. \
-            Name one with CXX= and CC=; docs/install.md says where to get it))
+            Put one on the PATH, or name it with CXX= and CC=))
 
 COMPILE = $(CHECK_COMPILER)$(CXX) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CXXFLAGS) $(PART_FLAGS) -MMD -MP -c -o $@
 

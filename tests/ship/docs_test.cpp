@@ -19,6 +19,11 @@ Words pages() {
   return paths;
 }
 
+bool is_unfinished(const std::string& command) {
+  const Words markers = found_in(command, R"(<<'?(\w+))");
+  return command.ends_with('\\') || (!markers.empty() && !command.ends_with('\n' + markers.front()));
+}
+
 // The lines of `sh` blocks, and those of other blocks that follow a prompt.
 Words commands_in(const std::string& page) {
   Words commands;
@@ -27,14 +32,16 @@ Words commands_in(const std::string& page) {
   for (const std::string& line : lines_of(page)) {
     if (line.starts_with("```")) {
       is_script = line == "```sh";
-    } else if (goes_on) {
+      continue;
+    }
+    if (goes_on) {
       commands.back() += '\n' + line;
     } else if (line.starts_with("$ ") || (is_script && !line.empty() && !line.starts_with('#'))) {
       commands.push_back(line.substr(line.starts_with("$ ") ? 2 : 0));
     } else {
       continue;
     }
-    goes_on = line.ends_with('\\');
+    goes_on = is_unfinished(commands.back());
   }
   return commands;
 }
@@ -58,11 +65,16 @@ class Reader {
     pid_ = shell_.wait_until_ready();
   }
 
+  void turn_page() { shell_.send("turn_page\n"); }
+
   void check(const std::string& command) {
     const std::string typed = std::regex_replace(command, std::regex{R"(\b4242\b)"}, pid_);
-    shell_.send((command.starts_with("nmt serve") ? "start" : "try") + (" <<'END'\n" + typed + "\nEND\n"));
+    shell_.send((command.starts_with("nmt serve") ? "start" : "try") + (" <<'TYPED'\n" + typed + "\nTYPED\n"));
     const int status = std::stoi(shell_.wait_for_line("status "));
-    CAPTURE(command, process::read_file(work_ / "output"));
+    const std::string output = process::read_file(work_ / "output");
+    CAPTURE(command, output);
+    // The service is only seconds old.
+    if (contains(output, "nmt: too little history")) return;
     CHECK(status <= (may_report_a_finding(command) ? 1 : 0));
   }
 
@@ -82,6 +94,7 @@ TEST_CASE("the manual's commands run as they are written", "[docs]") {
   Reader reader;
   for (const std::string& page : pages()) {
     CAPTURE(page);
+    reader.turn_page();
     for (const std::string& command : commands_in(process::read_file(page))) {
       if (can_run_here(command)) reader.check(command);
     }

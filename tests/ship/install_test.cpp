@@ -71,7 +71,8 @@ TEST_CASE("the tarball names no folder of the machine that built it", "[install]
   const std::string prefix = unpack_tarball(work.path());
   const fs::path libstdcxx = lines_of(output_of({"g++", "-print-file-name=libstdc++.a"})).at(0);
   const Words folders{"-e", NMT_SOURCE_DIR "/", "-e", fs::canonical(libstdcxx).parent_path(), "-e", "/home/"};
-  CHECK(run(Words{"grep", "-rlF"} + folders + Words{prefix + "/bin", prefix + "/lib", prefix + "/libexec"}).status == 1);
+  CHECK(run(Words{"grep", "-rlF"} + folders + Words{prefix + "/bin", prefix + "/lib", prefix + "/libexec"}).status ==
+        1);
   for (const char* file : {"/bin/nmt", "/lib/libnmt.so", "/libexec/nmt/nmt-serve"}) {
     CHECK_THAT(output_of({"readelf", "--dynamic", prefix + file}), !Catch::Contains("PATH)"));
   }
