@@ -59,12 +59,16 @@ std::int64_t room_in(const Account& account) noexcept {
   return is_over ? INT64_MAX : limit - account.settled - account.promised;
 }
 
+std::span<const Drift> drifts_in(const record::Ledger& ledger) noexcept {
+  return std::span{ledger.drift}.first(shared::load(header().category_count));
+}
+
 void fold(record::Ledger& ledger, Category category) noexcept {
   Drift& drift = ledger.drift[record::index_of(category)];
   Account& own = account_of(category);
   Account& total = header().total;
   std::int64_t elsewhere = -drift.bytes;
-  for (const Drift& any : std::span{ledger.drift.data(), header().category_count}) elsewhere += any.bytes;
+  for (const Drift& any : drifts_in(ledger)) elsewhere += any.bytes;
   own.peak = std::max(own.peak, own.settled + drift.highest);
   total.peak = std::max(total.peak, total.settled + elsewhere + drift.highest);
 
@@ -78,7 +82,7 @@ void fold(record::Ledger& ledger, Category category) noexcept {
 }
 
 void fold_all(record::Ledger& ledger) noexcept {
-  for (std::uint32_t index = 0; index < header().category_count; ++index) {
+  for (std::size_t index = 0; index < drifts_in(ledger).size(); ++index) {
     const Drift& drift = ledger.drift[index];
     if (drift.window != 0 || drift.bytes != 0 || drift.highest != 0) fold(ledger, static_cast<Category>(index));
   }

@@ -94,7 +94,7 @@ bool is_block_site(SiteId id) noexcept {
   const record::View view = record_view();
   const Site* const site = view.find(id);
   return site != nullptr && site->source == Source::malloc &&
-         record::index_of(site->category) < header().category_count &&
+         record::index_of(site->category) < shared::load(header().category_count) &&
          (!site->stack || view.find(site->stack) != nullptr);
 }
 
