@@ -145,21 +145,30 @@ Damage blame_for_header(Block block, const BlockHeader& truth, const Below& belo
   return is_from_below ? guard_damage(before).value_or(underflow) : underflow;
 }
 
+// jemalloc purges freed memory, or makes it a new thread's cache: pointers to free blocks, between two marks.
+bool may_be_jemallocs_word(std::uint64_t word) noexcept {
+  return word == 0 || word == 0x7a7a7a7a7a7a7a7a || word == 0xa7a7a7a7a7a7a7a7 || backend::is_jemallocs(word);
+}
+
 Diagnosis diagnose_without_checksum(Block block) noexcept {
   const Below below = look_below(block);
-  if (below.nearest_live && below.nearest_live->covers(block)) return {interior_free(block, *below.nearest_live)};
+  const BlockHeader* const freed = recently_freed(block);
+  if (below.nearest_live && below.nearest_live->covers(block)) {
+    // A stray pointer into the new owner would hardly hit the very address that a freed block had.
+    return {freed != nullptr ? double_free(block, *freed) : interior_free(block, *below.nearest_live)};
+  }
   const bool is_in_freed_block = below.nearest && below.nearest->covers(block);
   const Damage invalid =
       is_in_freed_block ? interior_free(block, *below.nearest) : Damage{FaultKind::invalid_free, block};
-  const BlockHeader* const freed = recently_freed(block);
   if (!block.has_readable_header()) return {freed != nullptr ? double_free(block, *freed) : invalid};
 
   if (const auto header = restored_header(block)) {
     if (is_freed(*header)) return {double_free(block, *header)};
     return {blame_for_header(block, *header, below), header};
   }
-  const bool is_purged = freed != nullptr && block.header().identity == 0 && block.header().seal == 0;
-  if (const auto size = is_in_freed_block || is_purged ? std::nullopt : distance_to_guard(block)) {
+  const bool is_taken_back =
+      freed != nullptr && may_be_jemallocs_word(block.header().identity) && may_be_jemallocs_word(block.header().seal);
+  if (const auto size = is_in_freed_block || is_taken_back ? std::nullopt : distance_to_guard(block)) {
     return {blame_for_header(block, {BlockHeader::identity_of(*size, record::SiteId::none)}, below)};
   }
   return {freed != nullptr ? double_free(block, *freed) : invalid};

@@ -88,6 +88,12 @@ TEST_CASE("a wrong free of a block of any size and alignment is found", "[damage
   check_sweep("interior_free", "invalid-free");
 }
 
+TEST_CASE("a double free is named so when a larger block has taken the memory", "[damage]") {
+  const Ended ended = run_tracked(track_program({"faults", "built_over"}));
+  CHECK_THAT(ended.err, Catch::StartsWith("nmt: double-free: a 100000-byte block"));
+  CHECK(contains(stack_under(ended.err, "allocated by"), "new_block"));
+}
+
 TEST_CASE("a quarantine finds writes after free, and names the first free", "[damage]") {
   for (const auto& [fault, kind] : {std::pair{"write_after_free", "write-after-free"},
                                     std::pair{"double_free", "double-free"}, std::pair{"triple_free", "double-free"}}) {

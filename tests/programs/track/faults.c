@@ -204,6 +204,18 @@ static void spill(char** arguments) {
   for (size_t i = 0; i < COUNT_OF(blocks); ++i) drop_block(blocks[i]);
 }
 
+// Frees a block again when its memory, header and all, lies inside a newer and larger one.
+static void built_over(char** arguments) {
+  char* blocks[16];
+  for (size_t i = 0; i < COUNT_OF(blocks); ++i) blocks[i] = new_block(100'000, 0);
+  for (size_t i = 0; i < COUNT_OF(blocks); ++i) drop_first(blocks[i]);
+  const size_t size = 300'000;
+  const uintptr_t newer = (uintptr_t)kept(memset(malloc(size), 'x', size));
+  for (size_t i = 0; i < COUNT_OF(blocks); ++i) {
+    if ((uintptr_t)blocks[i] > newer && (uintptr_t)blocks[i] < newer + size) drop_block(blocks[i]);
+  }
+}
+
 // keep COUNT: damages that many blocks at either end, works on, and frees them only after it has stopped at "worked".
 static void keep(char** arguments) {
   const size_t count = number(arguments[0]);
@@ -223,4 +235,4 @@ static void at_the_end(char** arguments) {
   freed[3] = live[20] = '\0';
 }
 
-MAIN_WITH_MODES(MODE(sweep), MODE(every_value), MODE(wild), MODE(spill), MODE(keep), MODE(at_the_end))
+MAIN_WITH_MODES(MODE(sweep), MODE(every_value), MODE(wild), MODE(spill), MODE(built_over), MODE(keep), MODE(at_the_end))
