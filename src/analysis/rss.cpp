@@ -1,6 +1,7 @@
 #include "analysis/rss.h"
 
 #include <map>
+#include <utility>
 
 #include "analysis/scan/resident_blocks.h"
 #include "process/error.h"
@@ -29,6 +30,19 @@ const std::map<std::string_view, std::string_view> kMeanings{
     {kBreak, "taken with sbrk, by an allocator that is not tracked"},
 };
 
+// nmt's library, with the zeroed data that lies between the mappings of its file.
+RangeSet library_ranges(const process::AddressSpace& space) {
+  std::vector<Range> ranges;
+  std::uint64_t last_inode = 0;
+  for (const Mapping& mapping : space.mappings()) {
+    if (mapping.inode == 0) continue;
+    const bool goes_on = std::exchange(last_inode, mapping.inode) == mapping.inode && !ranges.empty();
+    if (!process::base_name(mapping.path).starts_with(kLibraryName)) continue;
+    ranges.push_back({goes_on ? ranges.back().end : mapping.range.start, mapping.range.end});
+  }
+  return RangeSet{std::move(ranges)};
+}
+
 // The address space that the record explains, by the name of the part.
 std::map<std::string_view, RangeSet> recorded_owners(const Profile& profile, const process::AddressSpace& space) {
   std::map<std::string_view, std::vector<Range>> ranges;
@@ -39,9 +53,9 @@ std::map<std::string_view, RangeSet> recorded_owners(const Profile& profile, con
     const bool is_stack = site.source == record::Source::thread_stack;
     ranges[is_stack ? kStacks : std::string_view{profile.category_of(site).name}].push_back({region.start, region.end});
   }
-  for (const RangeSet& own : {spans_of(profile, record::Span::Use::tables), record_ranges(profile, space),
-                              space.ranges_of_file(kLibraryName)}) {
-    ranges[kTracker].insert(ranges[kTracker].end(), own.ranges().begin(), own.ranges().end());
+  for (const RangeSet& own :
+       {spans_of(profile, record::Span::Use::tables), record_ranges(profile, space), library_ranges(space)}) {
+    ranges[kTracker].append_range(own.ranges());
   }
   std::map<std::string_view, RangeSet> owners;
   for (auto& [name, list] : ranges) owners.emplace(name, std::move(list));
@@ -55,10 +69,8 @@ std::string_view owner_by_place(const Mapping& mapping, const Mapping& below) {
   if (mapping.path == "[stack]") return kStacks;
   if (mapping.path == "[heap]") return kBreak;
   if (mapping.path.starts_with("[v")) return kFiles;
-  // Zeroed data lies just past a file's own. The loader puts its first tables next to those.
-  if (follows && below.inode != 0 && !below.shared) {
-    return below.writable && process::base_name(below.path).starts_with(kLibraryName) ? kTracker : kGlobals;
-  }
+  // Zeroed data lies just past a file's own.
+  if (follows && below.inode != 0 && below.writable && !below.shared) return kGlobals;
   // libc keeps the stacks of ended threads for the next ones.
   if (follows && !below.readable && below.inode == 0 && below.range.size() <= kLargestGuard) return kStacks;
   return kUnexplained;
@@ -112,7 +124,7 @@ class RssTally {
 
     if (!heap_.overlapping(mapping.range).empty()) {
       const RangeSet own = resident_within(heap_);
-      heap_pages_.insert(heap_pages_.end(), own.ranges().begin(), own.ranges().end());
+      heap_pages_.append_range(own.ranges());
       give(kAllocator, own.size());
     }
     for (const auto& [name, ranges] : owners_) {
