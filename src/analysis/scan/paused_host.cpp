@@ -4,6 +4,18 @@
 #include "process/error.h"
 
 namespace nmt::analysis {
+namespace {
+
+// With no block to look at, a scan of a program that has its own malloc would say that all is well.
+void require_tracked_malloc(const Profile& profile) {
+  const auto has_allocated = [](const Site& site) {
+    return site.source == record::Source::malloc && site.allocations != 0;
+  };
+  if (profile.blind_spots.empty() || std::ranges::any_of(profile.sites, has_allocated)) return;
+  fail("no call of malloc was seen, so there is no block to check: {}", profile.blind_spots.front());
+}
+
+}  // namespace
 
 PausedHost::PausedHost(const Profile& running, const Progress& progress)
     : pause(*running.live_pid),
@@ -13,6 +25,7 @@ PausedHost::PausedHost(const Profile& running, const Progress& progress)
       heap(profile),
       written(space.written()) {
   if (profile.live_pid != running.live_pid) fail("process {} has just ended", *running.live_pid);
+  require_tracked_malloc(profile);
   if (!progress) return;
   memory.on_progress = [this, progress](std::uint64_t bytes) {
     read_bytes_ += bytes;
