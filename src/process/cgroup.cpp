@@ -32,8 +32,8 @@ std::optional<CgroupPlace> find_cgroup(const CgroupPath& group, std::string_view
     for (int skipped = 0; skipped < 3; ++skipped) take_until(line, ' ');
     const std::string root = with_slash(take_until(line, ' '));
     const std::string_view mount_point = take_until(line, ' ');
-    const auto has = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
-    const bool fits = group.is_v2 ? has(" - cgroup2 ") : has(" - cgroup ") && has(",memory");
+    const bool fits =
+        group.is_v2 ? line.contains(" - cgroup2 ") : line.contains(" - cgroup ") && line.contains(",memory");
     if (fits && path.starts_with(root)) {
       return CgroupPlace{std::string{mount_point}, path.substr(root.size() - 1, path.size() - root.size())};
     }

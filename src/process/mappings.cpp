@@ -13,7 +13,7 @@ Mapping parse_heading(std::string_view line) {
   mapping.range.end = leading_number(take_until(line, ' '), 16).value_or(0);
   const std::string_view access = take_until(line, ' ');
   mapping.readable = access.starts_with('r');
-  mapping.writable = access.find('w') != std::string_view::npos;
+  mapping.writable = access.contains('w');
   mapping.shared = access.ends_with('s');
   for (int skipped = 0; skipped < 2; ++skipped) take_until(line, ' ');
   mapping.inode = leading_number(take_until(line, ' ')).value_or(0);
@@ -96,7 +96,7 @@ RangeSet AddressSpace::written() const {
       all.push_back(mapping.range);
     } else if (changed + mapping.swapped != 0) {
       const RangeSet found = pages(mapping.range, mapping.shared ? PageMap::Pages::stored : PageMap::Pages::changed);
-      all.insert(all.end(), found.ranges().begin(), found.ranges().end());
+      all.append_range(found.ranges());
     }
   }
   return RangeSet{std::move(all)};

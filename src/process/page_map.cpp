@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "base/system.h"
 
@@ -23,7 +24,7 @@ bool is_among(PageMap::Pages pages, std::uint64_t entry) {
     case PageMap::Pages::stored: return is_stored;
     case PageMap::Pages::changed: return is_stored && !bit(61);
   }
-  return false;
+  std::unreachable();
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ from commands import fastest, tracked
 from workloads import all_workloads
 
 BLOCK_COUNTS = (1_000_000, 10_000_000, 100_000_000)
+SHAPES = ("list", "shuffled-tree", "shuffled-list")
 PROGRAMS = ("python", "sqlite", "perl", "cc1plus", "containers")
 VALGRIND = ["valgrind", "--leak-check=full", "--run-libc-freeres=no", "--run-cxx-freeres=no"]
 
@@ -35,15 +36,15 @@ def print_heading(cells: list[str]) -> None:
 
 
 def print_scans(build: Path, by_cpu: bool) -> None:
-    print_heading(["blocks in one list", "`leaks`", "of that, paused", "`verify`", "`report`"])
+    print_heading(["blocks", "`leaks`", "of that, paused", "`verify`", "`report`"])
     nmt = str(build / "bin/nmt")
-    for order in ("ordered", "shuffled"):
+    for shape in SHAPES:
         for count in BLOCK_COUNTS:
-            with tracked(build, "many_blocks", str(count), order) as pid:
+            with tracked(build, "many_blocks", str(count), shape) as pid:
                 answer = json.loads(subprocess.check_output([nmt, "leaks", str(pid), "--json"]))
                 times = [fastest([nmt, name, str(pid)], by_cpu) * 1000 for name in ("leaks", "verify", "report")]
             times.insert(1, answer["paused_ms"])
-            print_line([f"{count:,}, {order}", *(f"{milliseconds:,.0f} ms" for milliseconds in times)])
+            print_line([f"{count:,}, {shape}", *(f"{milliseconds:,.0f} ms" for milliseconds in times)])
 
 
 def timed(command: list[str], environment: dict[str, str], by_cpu: bool) -> tuple[float, str]:

@@ -1,25 +1,11 @@
 #include "analysis/scan/block_graph.h"
 
-#include <sys/mman.h>
-
 #include <bit>
 
-#include "base/sizes.h"
-#include "base/system.h"
+#include "analysis/scan/huge_pages.h"
 #include "process/error.h"
 
 namespace nmt::analysis {
-namespace {
-
-// Page faults would be a third of the pause.
-template <class T>
-void reserve_huge_pages(std::vector<T>& array, std::size_t count) {
-  array.reserve(count);
-  const std::uintptr_t start = round_down(reinterpret_cast<std::uintptr_t>(array.data()), sys::page_size());
-  madvise(reinterpret_cast<void*>(start), count * sizeof(T), MADV_HUGEPAGE);
-}
-
-}  // namespace
 
 BlockGraph::BlockGraph(PausedHost& host, const Roots& roots) : heap_(host.heap.ranges()) {
   if (!heap_.ranges().empty()) extent_ = {heap_.ranges().front().start, heap_.ranges().back().end};
@@ -55,7 +41,7 @@ void BlockGraph::begin(const FoundBlock& block) {
 void BlockGraph::words(process::Words words) {
   const process::Range extent = extent_;
   for (const std::uint64_t word : words) {
-    if (word - extent.start < extent.size()) pointers_.push_back(word);
+    if (word - extent.start < extent.size()) pointers_.push_back(std::bit_cast<Target>(word));
   }
 }
 
@@ -64,34 +50,58 @@ BlockGraph::Directory BlockGraph::directory_of(process::Range range) const {
   const auto first = static_cast<Index>(std::ranges::lower_bound(payloads_, range.start) - payloads_.begin());
   const auto last = static_cast<Index>(std::ranges::lower_bound(payloads_, range.end) - payloads_.begin());
   Directory directory{static_cast<int>(std::bit_width(range.size() / ((last - first) / kBlocksPerSlice + 1)))};
-  directory.first_block.resize((range.size() >> directory.shift) + 2);
+  const std::size_t slices = (range.size() >> directory.shift) + 2;
+  reserve_huge_pages(directory.first_block, slices);
+  directory.first_block.resize(slices);
   Index block = first;
-  for (std::uint64_t slice = 0; slice < directory.first_block.size(); ++slice) {
+  for (std::uint64_t slice = 0; slice < slices; ++slice) {
     while (block < last && payloads_[block] < range.start + (slice << directory.shift)) ++block;
     directory.first_block[slice] = block;
   }
   return directory;
 }
 
-BlockGraph::Index BlockGraph::find(std::uint64_t address) const {
+const BlockGraph::Index* BlockGraph::slice_of(std::uint64_t address) const {
+  static constexpr std::array<Index, 2> kEmptySlice{};
   const process::Range* const range = heap_.find(address);
-  if (range == nullptr) return kNone;
+  if (range == nullptr) return kEmptySlice.data();
   const Directory& directory = directories_[range - heap_.ranges().data()];
-  const Index* const slice = &directory.first_block[(address - range->start) >> directory.shift];
+  return &directory.first_block[(address - range->start) >> directory.shift];
+}
+
+BlockGraph::Target BlockGraph::find_in(const Index* slice, std::uint64_t address) const {
   const auto after = std::upper_bound(payloads_.begin() + slice[0], payloads_.begin() + slice[1], address);
-  if (after == payloads_.begin()) return kNone;
+  if (after == payloads_.begin()) return {};
   const auto block = static_cast<Index>(after - payloads_.begin() - 1);
   const std::uint64_t offset = address - after[-1];
   const std::size_t size = header(block).size();
   // An empty block is pointed to at its end, and so is `new T[0]`, which holds only the count.
-  return offset < size || (offset == size && (size == 0 || size == sizeof(std::size_t))) ? block : kNone;
+  if (offset > size || (offset == size && size != 0 && size != sizeof(std::size_t))) return {};
+  return {block, first_pointer_[block]};
+}
+
+// Each look-up waits for memory twice, so a batch takes each step together.
+void BlockGraph::link_batch(std::span<Target> batch) {
+  std::array<const Index*, kLinkBatch> slices;
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    slices[i] = slice_of(std::bit_cast<std::uint64_t>(batch[i]));
+    __builtin_prefetch(slices[i]);
+  }
+  for (const Index* const slice : std::span{slices}.first(batch.size())) {
+    for (const Index block : {slice[0], slice[1]}) {
+      __builtin_prefetch(payloads_.data() + block);
+      __builtin_prefetch(identities_.data() + block);
+    }
+    __builtin_prefetch(first_pointer_.data() + slice[0]);
+  }
+  for (std::size_t i = 0; i < batch.size(); ++i) batch[i] = find_in(slices[i], std::bit_cast<std::uint64_t>(batch[i]));
 }
 
 void BlockGraph::link(const Progress& progress) {
-  constexpr std::size_t kStepsPerReport = 1 << 20;
+  constexpr std::size_t kStepsPerReport = kLinkBatch << 15;
   for (const process::Range& range : heap_.ranges()) directories_.push_back(directory_of(range));
-  for (std::size_t i = 0; i < pointers_.size(); ++i) {
-    pointers_[i] = find(pointers_[i]);
+  for (std::size_t i = 0; i < pointers_.size(); i += kLinkBatch) {
+    link_batch(std::span{pointers_}.subspan(i, std::min(kLinkBatch, pointers_.size() - i)));
     if (i % kStepsPerReport != 0 || !progress) continue;
     progress("following pointers", static_cast<double>(i) / static_cast<double>(pointers_.size()));
   }

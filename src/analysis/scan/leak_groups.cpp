@@ -1,5 +1,7 @@
 #include "analysis/scan/leak_groups.h"
 
+#include <utility>
+
 #include "base/kernel_text.h"
 #include "process/error.h"
 #include "record/leak_facts.h"
@@ -9,8 +11,8 @@ namespace nmt::analysis {
 std::string leak_fact_of(const LeakGroups& groups) {
   std::string text;
   for (const LeakGroup& group : groups) {
-    text += fmt::format("{} {} {} {} {}\n", static_cast<int>(group.standing), static_cast<std::uint32_t>(group.site),
-                        static_cast<std::uint32_t>(group.holder), group.amount.count, group.amount.bytes);
+    text += fmt::format("{} {} {} {} {}\n", std::to_underlying(group.standing), std::to_underlying(group.site),
+                        std::to_underlying(group.holder), group.amount.count, group.amount.bytes);
   }
   return text;
 }
@@ -30,7 +32,7 @@ std::optional<LeakGroups> leaks_at_exit(const Profile& profile) {
       return static_cast<std::int64_t>(*number);
     };
     LeakGroup& group = groups.emplace_back();
-    group.standing = static_cast<LeakGroup::Standing>(number_up_to(static_cast<int>(LeakGroup::Standing::unproven)));
+    group.standing = static_cast<LeakGroup::Standing>(number_up_to(std::to_underlying(LeakGroup::Standing::unproven)));
     group.site = static_cast<record::SiteId>(number_up_to(UINT32_MAX));
     group.holder = static_cast<record::SiteId>(number_up_to(UINT32_MAX));
     room.count -= group.amount.count = number_up_to(room.count);

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "analysis/scan/block_graph.h"
+#include "analysis/scan/huge_pages.h"
 
 namespace nmt::analysis {
 namespace {
@@ -18,18 +19,21 @@ class Marking {
   static constexpr Index kReachable = kUnseen - 1;
   static constexpr Index kSuppressed = kUnseen - 2;
 
-  explicit Marking(const BlockGraph& graph) : graph_(graph), marks_(graph.size(), kUnseen) {}
+  explicit Marking(const BlockGraph& graph) : graph_(graph) {
+    reserve_huge_pages(marks_, graph.size());
+    marks_.resize(graph.size(), kUnseen);
+  }
 
   Index operator[](Index block) const { return marks_[block]; }
 
   void mark_reachable(const Roots& roots) {
-    for (const std::uint64_t block : graph_.root_targets()) spread(static_cast<Index>(block), kReachable);
+    for (const BlockGraph::Target target : graph_.root_targets()) spread(target.block, kReachable);
     for (const std::uint64_t address : roots.idle_tls_tables) {
       const Index table = graph_.find(address);
       if (table == BlockGraph::kNone) continue;
       marks_[table] = kReachable;
-      for (const std::uint64_t block : graph_.targets(table)) {
-        if (block != BlockGraph::kNone) marks_[block] = kReachable;
+      for (const BlockGraph::Target target : graph_.targets(table)) {
+        if (target.block != BlockGraph::kNone) marks_[target.block] = kReachable;
       }
     }
   }
@@ -61,14 +65,21 @@ class Marking {
   void spread(Index first, Index mark) {
     if (first == BlockGraph::kNone || marks_[first] != kUnseen) return;
     marks_[first] = mark;
-    for (pending_.push_back(first); !pending_.empty();) {
-      const Index block = pending_.back();
-      pending_.pop_back();
-      for (const std::uint64_t target : graph_.targets(block)) {
-        if (target == BlockGraph::kNone) continue;
-        if (marks_[target] == kUnseen) pending_.push_back(static_cast<Index>(target));
-        if (marks_[target] == kUnseen || marks_[target] == target) marks_[target] = mark;
-      }
+    // Blocks are taken several at a time, so that the waits for memory overlap.
+    std::array<Index, 16> batch{first};
+    for (std::size_t count = 1; count != 0;) {
+      for (const Index block : std::span{batch}.first(count)) mark_targets(block, mark);
+      for (count = 0; count < batch.size() && !pending_.empty(); pending_.pop_back()) batch[count++] = pending_.back();
+    }
+  }
+
+  void mark_targets(Index holder, Index mark) {
+    for (const BlockGraph::Target target : graph_.targets(holder)) {
+      const Index block = target.block;
+      if (block == BlockGraph::kNone) continue;
+      graph_.prefetch(target);
+      if (marks_[block] == kUnseen) pending_.push_back(block);
+      if (marks_[block] == kUnseen || marks_[block] == block) marks_[block] = mark;
     }
   }
 
@@ -92,7 +103,7 @@ LeakGroups add_up(const BlockGraph& graph, const Marking& marks, bool is_provabl
       const Standing lost = mark == block ? Standing::direct : Standing::indirect;
       return amounts[{is_provable ? lost : Standing::unproven, site, graph.header(mark).site()}];
     };
-    amount() += {static_cast<std::int64_t>(graph.header(block).size()), 1};
+    amount() += FoundBlock{.header = graph.header(block)}.amount();
   }
   LeakGroups groups;
   for (const auto& [key, amount] : amounts) groups.push_back({get<0>(key), get<1>(key), get<2>(key), amount});

@@ -66,7 +66,7 @@ class RootFinder {
   }
 
  private:
-  void add_values(process::Words values) { roots_.values.insert(roots_.values.end(), values.begin(), values.end()); }
+  void add_values(process::Words values) { roots_.values.append_range(values); }
 
   // libc maps stacks itself, so they are in none of the mappings that the record lists as the program's.
   void find_stacks(const RangeSet& outside) {

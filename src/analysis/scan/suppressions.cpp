@@ -26,10 +26,10 @@ bool matches_suppression(std::string_view pattern, std::string_view text) {
   bool at_start = pattern.starts_with('^');
   if (at_start) pattern.remove_prefix(1);
   // As in LeakSanitizer, the first $ ends the pattern.
-  const bool at_end = pattern.find('$') != std::string_view::npos;
+  const bool at_end = pattern.contains('$');
   pattern = pattern.substr(0, pattern.find('$'));
   for (;; at_start = false) {
-    const bool is_last = pattern.find('*') == std::string_view::npos;
+    const bool is_last = !pattern.contains('*');
     const std::string_view piece = take_until(pattern, '*');
     if (is_last && at_end) return at_start ? text == piece : text.ends_with(piece);
     const std::size_t at = text.find(piece);
@@ -41,8 +41,8 @@ bool matches_suppression(std::string_view pattern, std::string_view text) {
 
 Suppressions::Suppressions(std::string_view text, std::string_view origin) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (text.find('\0') != std::string_view::npos) fail("{} is binary or UTF-16; save it as UTF-8 text", origin);
-  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  if (text.contains('\0')) fail("{} is binary or UTF-16; save it as UTF-8 text", origin);
+  const char line_end = text.contains('\n') ? '\n' : '\r';
   const auto refuse = [&](int number, std::string_view line) {
     fail("{}:{}: expected leak:PATTERN, as LeakSanitizer has it, and not `{}`", origin, number, line.substr(0, 80));
   };
@@ -56,7 +56,7 @@ Suppressions::Suppressions(std::string_view text, std::string_view origin) {
     const std::string_view pattern = without_blanks(rest.substr(0, std::min(rest.find(" #"), rest.find("\t#"))));
     if (strcasecmp(type.c_str(), "leak") == 0 && !pattern.empty()) {
       patterns_.emplace_back(pattern);
-    } else if (patterns_.empty() && title.first == 0 && type.find(' ') != std::string::npos) {
+    } else if (patterns_.empty() && title.first == 0 && type.contains(' ')) {
       title = {number, line};
     } else {
       refuse(number, line);

@@ -1,6 +1,6 @@
-// Holds COUNT small blocks in one list until its input closes.
+// Holds COUNT small blocks until its input closes.
 //
-//   many_blocks COUNT ordered|shuffled
+//   many_blocks COUNT list|shuffled-tree|shuffled-list
 //
 // A shuffled list is the worst case for a scan: each step waits for memory that no cache holds.
 #include <algorithm>
@@ -8,21 +8,19 @@
 #include <cstdlib>
 #include <random>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-struct Node {
-  Node* next;
-};
-
-Node* g_first;
+void* g_first;
 
 int main(int /*argc*/, char** argv) {
-  std::vector<Node*> nodes(std::strtoul(argv[1], nullptr, 10));
-  for (Node*& node : nodes) node = new Node;
-  if (std::string_view{argv[2]} == "shuffled") std::ranges::shuffle(nodes, std::mt19937_64{1});
-  for (Node* node : nodes) node->next = std::exchange(g_first, node);
-  nodes = std::vector<Node*>{};
+  const std::string_view shape = argv[2];
+  const std::size_t children = shape.ends_with("tree") ? 2 : 1;
+  std::vector<void**> nodes(std::strtoul(argv[1], nullptr, 10));
+  for (void**& node : nodes) node = new void*[children]{};
+  if (shape.starts_with("shuffled")) std::ranges::shuffle(nodes, std::mt19937_64{1});
+  for (std::size_t i = 0; i + 1 < nodes.size(); ++i) nodes[i / children][i % children] = nodes[i + 1];
+  g_first = nodes.front();
+  nodes = std::vector<void**>{};
   std::puts("ready");
   std::fflush(stdout);
   while (std::getchar() != EOF) continue;
