@@ -98,8 +98,9 @@ TEST_CASE("under --leaks, what a block's last owner left in it hides nothing", "
 }
 
 TEST_CASE("the scan at exit agrees with valgrind", "[leaks][valgrind]") {
-  const Words command = GENERATE(Words{kPointers}, Words{"perl", "-e", "my %h = map { $_ => [$_] } 1..100"},
-                                 Words{"sort", source_path("Makefile")});
+  const Words command =
+      GENERATE(Words{kPointers, "undisputed"}, Words{"perl", "-e", "my %h = map { $_ => [$_] } 1..100"},
+               Words{"sort", source_path("Makefile")});
   INFO(command.front());
   // As valgrind does, the quarantine keeps an address from being used again at once.
   CHECK(total_of(leaks_at_exit(command, {"--quarantine", "20m"})) == lost_under_valgrind(command));
@@ -157,6 +158,12 @@ TEST_CASE("a gate that could not scan does not pass", "[leaks]") {
   const Outcome untracked = run(nmt_run({"--error-exitcode", "42"}, {program("command/static")}));
   CHECK(untracked.status != 0);
   CHECK_THAT(untracked.err, Contains("no leak scan"));
+}
+
+TEST_CASE("a program with its own malloc is not declared free of leaks", "[leaks]") {
+  const Outcome outcome = run(nmt_run({"--error-exitcode", "42"}, {program("hosts/own_malloc"), "works"}));
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, Contains("not scanned") && Contains("its own malloc") && !Contains("Nothing is lost"));
 }
 
 TEST_CASE("a record without a scan says so, and not that nothing is lost", "[leaks]") {
@@ -228,6 +235,12 @@ TEST_CASE("a busy process shows neither leaks nor damage", "[leaks][verify]") {
     }
   }
   host.check_running();
+}
+
+TEST_CASE("a large tangle of blocks is split exactly into kept and lost", "[leaks]") {
+  Scanned host{{kSubject, "tangle", "50000"}};
+  const Json answer = ask({"leaks", host.id()});
+  CHECK(lost_by_function(answer["leaks"]) == LostBy{{"make_tangle", {1, 49'999, 50'000 * 24}}});
 }
 
 TEST_CASE("a process whose main thread has ended is scanned", "[leaks]") {

@@ -30,16 +30,19 @@ Json balanced_rss(const std::string& pid) {
 
 double mebibytes(const Json& bytes) { return bytes.get<double>() / kMiB; }
 
-// A group of 48 MiB inside the test's own, under version 1.
+// A real group of 48 MiB with no swap. It takes root.
 class MemoryLimit {
  public:
   MemoryLimit() {
     const std::string membership = process::read_file("/proc/self/cgroup", kMiB);
-    path_ = fmt::format("/sys/fs/cgroup/memory{}/nmt-test-{}", memory_cgroup_path(membership).value().path, getpid());
+    const CgroupPath own = memory_cgroup_path(membership).value();
+    // Under version 2, a group that has processes cannot limit a group inside it.
+    path_ = fmt::format("/sys/fs/cgroup{}/nmt-test-{}", own.is_v2 ? "" : fmt::format("/memory{}", own.path), getpid());
     fs::create_directory(path_);
-    for (const char* file : {"/memory.limit_in_bytes", "/memory.memsw.limit_in_bytes"}) {
+    for (const char* file : {"/memory.limit_in_bytes", "/memory.memsw.limit_in_bytes", "/memory.max"}) {
       std::ofstream{path_ + file} << 48 * kMiB;
     }
+    std::ofstream{path_ + "/memory.swap.max"} << 0;
   }
   ~MemoryLimit() { rmdir(path_.c_str()); }
   MemoryLimit(const MemoryLimit&) = delete;
@@ -117,6 +120,7 @@ TEST_CASE("RSS counts what is touched, each kind in its row", "[rss]") {
 
 TEST_CASE("under 2% of a real program's RSS is unexplained", "[rss]") {
   const Words command = GENERATE(
+      Words{"sh", "-c", "echo ready $$; read line"},
       Words{"python3", "-c", "import os; d = [str(i) * 9 for i in range(99999)]; print('ready', os.getpid()); input()"},
       Words{"perl", "-e", R"($| = 1; my %h = map { $_ => [$_] } 1..50000; print "ready $$\n"; <STDIN>)"},
       Words{"node", "-e", "held = Buffer.alloc(3e7, 1); console.log('ready ' + process.pid); process.stdin.resume()"},
@@ -218,7 +222,8 @@ TEST_CASE("a process in its own pid and mount namespaces is found by its pid her
   CHECK(sum_at(ask({"leaks", pid})["leaks"], "lose_plain") == 100);
   CHECK(ask({"verify", pid})["damaged"].empty());
   balanced_rss(pid);
-  CHECK(std::ranges::count(ask({"ls"})["processes"], std::stoi(pid), [](const Json& row) { return row["pid"]; }) == 1);
+  const auto pid_of = [](const Json& row) { return row["pid"].dump(); };
+  CHECK(std::ranges::count(ask({"ls"})["processes"], pid, pid_of) == 1);
   CHECK(run_nmt({"limit", pid, "app=1g"}).status == 0);
   CHECK(ask({"report", pid})["categories"]["app"]["limit_bytes"] == 1024 * kMiB);
 

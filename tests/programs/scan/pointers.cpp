@@ -1,7 +1,8 @@
 // Loses blocks in the functions named lose_*, and keeps those of keep_* in every place where a pointer can be.
 //
-//   pointers [keep-only] [STATUS | _exit | quick_exit]
+//   pointers [keep-only | undisputed] [STATUS | _exit | quick_exit]
 //
+// `undisputed` leaves out the cases that valgrind judges otherwise.
 // It prints "ready PID", and exits when its input closes.
 #include <pthread.h>
 #include <semaphore.h>
@@ -31,6 +32,7 @@ void** map_page(int sharing) {
 void* volatile g_places[8];
 thread_local void* volatile t_place;
 sem_t g_parked;
+bool g_has_disputed;
 
 [[gnu::noipa]] void wipe_stack() {
   char area[32 << 10];
@@ -105,7 +107,7 @@ FRAME void lose_behind_dangling_pointer() {
 
 FRAME void* lose_with_ended_thread(void*) {
   void* volatile local = take(240);
-  t_place = take(250);
+  if (g_has_disputed) t_place = take(250);
   return used(local) ? nullptr : &g_parked;
 }
 
@@ -167,11 +169,11 @@ FRAME void keep_coroutine_stack() {
 }
 
 FRAME void run_all_that_keep() {
-  for (auto keep :
-       {keep_in_global, keep_by_interior_pointer, keep_empty, keep_in_block, keep_in_tls, keep_in_mapping,
-        keep_in_shared_mapping, keep_in_read_only_mapping, keep_under_key, keep_empty_array, keep_coroutine_stack}) {
+  for (auto keep : {keep_in_global, keep_by_interior_pointer, keep_empty, keep_in_block, keep_in_tls, keep_in_mapping,
+                    keep_in_shared_mapping, keep_under_key, keep_coroutine_stack}) {
     keep();
   }
+  if (g_has_disputed) keep_in_read_only_mapping(), keep_empty_array();
   for (auto keep : {keep_on_waiting_stack, keep_in_register}) {
     start(keep);
     sem_wait(&g_parked);
@@ -180,8 +182,9 @@ FRAME void run_all_that_keep() {
 
 FRAME void run_all_that_lose() {
   pthread_join(start(lose_with_ended_thread), nullptr);
+  if (g_has_disputed) lose_large();
   for (auto lose :
-       {lose_plain, lose_empty, lose_aligned, lose_large, lose_grown, lose_list, lose_cycle, lose_with_freed_owner,
+       {lose_plain, lose_empty, lose_aligned, lose_grown, lose_list, lose_cycle, lose_with_freed_owner,
         lose_with_recycled_owner, lose_with_shrunk_owner, lose_with_unmapped_owner, lose_behind_dangling_pointer}) {
     lose();
   }
@@ -189,6 +192,7 @@ FRAME void run_all_that_lose() {
 
 int main(int argc, char** argv) {
   const std::string_view ending = argv[argc - 1];
+  g_has_disputed = ending != "undisputed";
   sem_init(&g_parked, 0, 0);
   run_all_that_keep();
   if (argc == 1 || std::string_view{argv[1]} != "keep-only") run_all_that_lose();

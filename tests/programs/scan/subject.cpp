@@ -4,6 +4,7 @@
 //   waiting       threads wait in calls that fail with EINTR after a stop, and print it if they do
 //   resident      memory of each kind, touched and untouched
 //   many N        N blocks in one reachable list
+//   tangle N      two shuffled graphs of N blocks; one is lost, and points into the other
 //   underflow N   writes N bytes before a block
 //   undumpable    only a tracer with CAP_SYS_PTRACE may attach
 //   headless      loses a block, and the main thread ends first
@@ -16,6 +17,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstdio>
@@ -24,6 +26,7 @@
 #include <random>
 #include <string_view>
 #include <thread>
+#include <vector>
 
 #include "base/processor.h"
 
@@ -109,6 +112,19 @@ FRAME void take_many(long count) {
   while (count-- != 0) g_slots[0] = new void* {g_slots[0]};
 }
 
+// A ring, with a pointer from each block to a random other, and one to `outside`.
+FRAME void* make_tangle(size_t count, void* outside) {
+  std::vector<void**> nodes(count);
+  for (void**& node : nodes) node = new void*[3]{outside};
+  std::minstd_rand random;
+  std::ranges::shuffle(nodes, random);
+  for (size_t i = 0; i < count; ++i) {
+    nodes[i][1] = nodes[(i + 1) % count];
+    nodes[i][2] = nodes[random() % count];
+  }
+  return nodes.front();
+}
+
 FRAME void write_before_block(long count) {
   g_slots[0] = malloc(40);
   touch(static_cast<char*>(g_slots[0].load()) - count, count);
@@ -125,6 +141,10 @@ int main(int /*argc*/, char** argv) {
   if (mode == "busy") keep_busy();
   if (mode == "waiting") wait_in_calls();
   if (mode == "many") take_many(atol(argv[2]));
+  if (mode == "tangle") {
+    g_slots[0] = make_tangle(atol(argv[2]), nullptr);
+    std::thread{make_tangle, atol(argv[2]), g_slots[0].load()}.join();
+  }
   if (mode == "underflow") write_before_block(atol(argv[2]));
   if (mode == "undumpable") prctl(PR_SET_DUMPABLE, 0);
   if (mode == "resident") {
