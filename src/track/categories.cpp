@@ -15,9 +15,6 @@ namespace {
 
 using record::Category;
 
-// A mark is a rule's category plus one, or zero, and this bit.
-constexpr std::uint8_t kKeepsItsMemory = 0x80;
-
 // The functions of libc whose result the program owns and has to free.
 constexpr std::array<std::string_view, 25> kHandsOut{"strdup",
                                                      "strndup",
@@ -72,6 +69,17 @@ bool keeps_its_memory(const stack::Module& libc, std::uint64_t address) noexcept
   return keeps(below) && keeps(above);
 }
 
+// That search is much of what a short command costs, so only a frame that decides a category gets it, and seldom twice.
+bool keeps_its_memory(const stack::Frame& frame) noexcept {
+  static std::array<std::uint64_t, 509> answers;  // | module: 16 | address: 47 | answer: 1 |
+  const std::uint64_t question = std::uint64_t{frame.module->id} << 47 | frame.address;
+  std::uint64_t& slot = answers[question % answers.size()];
+  if (const std::uint64_t known = shared::load(slot); known >> 1 == question) return (known & 1) != 0;
+  const bool keeps = keeps_its_memory(*frame.module, frame.address);
+  shared::store(slot, question << 1 | (keeps ? 1 : 0));
+  return keeps;
+}
+
 bool matches(std::string_view glob, std::string_view text) noexcept {
   FixedText<1023> pattern;
   stack::FunctionName subject;
@@ -105,6 +113,7 @@ bool matches_function(std::string_view glob, std::string_view name) noexcept {
   return matches(glob, bare);
 }
 
+// Zero stands for no rule.
 std::uint8_t mark_of(const options::CategoryRule& rule) noexcept {
   return static_cast<std::uint8_t>(record::index_of(category_named(rule.category).value_or(Category::app)) + 1);
 }
@@ -159,9 +168,7 @@ std::string_view name_of(Category category) noexcept {
 }
 
 std::uint8_t mark_frame(stack::Module& module, std::uint64_t address) noexcept {
-  if (module.role == stack::Role::tracker) return 0;
-  const bool keeps = module.role == stack::Role::libc && keeps_its_memory(module, address);
-  return mark_by_rules(module, address) | (keeps ? kKeepsItsMemory : 0);
+  return module.role != stack::Role::tracker ? mark_by_rules(module, address) : 0;
 }
 
 std::uint8_t mark_function(std::string_view name) noexcept {
@@ -172,8 +179,7 @@ std::uint8_t mark_function(std::string_view name) noexcept {
 }
 
 std::optional<Category> category_by_rule(const stack::Frame& frame) noexcept {
-  const int mark = frame.mark & ~kKeepsItsMemory;
-  return mark != 0 ? std::optional{static_cast<Category>(mark - 1)} : std::nullopt;
+  return frame.mark != 0 ? std::optional{static_cast<Category>(frame.mark - 1)} : std::nullopt;
 }
 
 Category built_in_category(std::span<const stack::Frame> frames) noexcept {
@@ -184,8 +190,7 @@ Category built_in_category(std::span<const stack::Frame> frames) noexcept {
   if (std::any_of(frames.begin(), past_runtime, has_role(stack::Role::loader))) return Category::internal;
   // The last frame of libc is the function that the program called.
   const auto past_libc = std::find_if_not(frames.begin(), past_runtime, has_role(stack::Role::libc));
-  const bool kept =
-      past_libc != frames.begin() && past_libc != frames.end() && (past_libc[-1].mark & kKeepsItsMemory) != 0;
+  const bool kept = past_libc != frames.begin() && past_libc != frames.end() && keeps_its_memory(past_libc[-1]);
   return kept ? Category::internal : Category::app;
 }
 

@@ -15,7 +15,7 @@ void start_categories() noexcept;
 std::optional<record::Category> category_named(std::string_view name) noexcept;
 std::string_view name_of(record::Category category) noexcept;
 
-// For stack::Observer: what the user's rules and the built-in ones say about one return address.
+// For stack::Observer: what the user's rules say about one return address.
 std::uint8_t mark_frame(stack::Module& module, std::uint64_t address) noexcept;
 
 // The same for a frame that a Runtime has named. Call on the side stack.
