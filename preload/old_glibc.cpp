@@ -19,7 +19,7 @@ void* libc_export(std::string_view name) noexcept {
   const link_map* const libc = nmt::stack::libc_loader_entry();
   return libc != nullptr ? nmt::stack::address_of_export(*libc, name) : nullptr;
 }
-#define NMT_IN_LIBC(function) (::nmt::preload::next<&function, libc_export>(#function))
+#define NMT_IN_LIBC(function) (::nmt::preload::next<&(function), libc_export>(#function))
 
 // The kernel put the auxiliary vector after the arguments and the environment. Each unsetenv leaves a null between.
 const Elf64_auxv_t* auxiliary_vector() noexcept {

@@ -2,7 +2,6 @@
 #include <pthread.h>
 #include <threads.h>
 
-#include <bit>
 #include <cerrno>
 
 #include "export.h"
@@ -43,8 +42,9 @@ NMT_EXPORT int pthread_clockjoin_np(pthread_t handle, void** result, clockid_t c
 
 // libc's C11 functions reach its POSIX ones by hidden names. A thread's result is in the same register in both.
 NMT_EXPORT int thrd_create(thrd_t* handle, thrd_start_t routine, void* argument) {
-  const int error = nmt::track::create_thread(NMT_CALLER, NMT_NEXT(pthread_create), handle, nullptr,
-                                              std::bit_cast<void* (*)(void*)>(routine), argument);
+  const auto posix_routine = reinterpret_cast<void* (*)(void*)>(reinterpret_cast<void (*)()>(routine));
+  const int error =
+      nmt::track::create_thread(NMT_CALLER, NMT_NEXT(pthread_create), handle, nullptr, posix_routine, argument);
   return error == 0 ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
 }
 

@@ -59,10 +59,11 @@ TEST_CASE("node, with a worker and a child", "[real]") { check_as_alone({"node",
 
 TEST_CASE("java, with direct buffers, zlib, a foreign call and a child", "[real]") {
   const TempDir classes;
+  const std::string tools = NMT_JDK_HOME "/bin/";
   const std::string foreign = "--add-modules=jdk.incubator.foreign";
-  run_alone({NMT_JDK_HOME "/bin/javac", foreign, "-J-XX:TieredStopAtLevel=1", "-d", classes.path(), data("Busy.java")});
-  check_as_alone({NMT_JDK_HOME "/bin/java", foreign, "--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1",
-                  "-cp", classes.path(), "Busy"},
+  run_alone({tools + "javac", foreign, "-J-XX:TieredStopAtLevel=1", "-d", classes.path(), data("Busy.java")});
+  check_as_alone({tools + "java", foreign, "--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1", "-cp",
+                  classes.path(), "Busy"},
                  2);
 }
 

@@ -5,12 +5,11 @@
 
 unsigned la_version(unsigned version) { return version; }
 
-unsigned la_objopen(struct link_map* module, Lmid_t space, uintptr_t* cookie) {
+unsigned la_objopen(struct link_map*, Lmid_t, uintptr_t*) {
   free(used(malloc(100)));
   return LA_FLG_BINDTO | LA_FLG_BINDFROM;
 }
 
-uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned index, uintptr_t* from, uintptr_t* to, unsigned* flags,
-                       const char* name) {
+uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned, uintptr_t*, uintptr_t*, unsigned*, const char*) {
   return symbol->st_value;
 }

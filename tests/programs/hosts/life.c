@@ -12,7 +12,7 @@ static pthread_key_t g_keys[40];
 static void churn_a_little(void) { churn(20); }
 
 // Each of these makes libc allocate under a lock of its own, before any constructor.
-static void before_everything(int count, char** arguments, char** environment) {
+static void before_everything(int count, char** arguments, char**) {
   if (count < 2 || strcmp(arguments[1], "early") != 0) return;
   for (size_t i = 0; i < COUNT(g_keys); ++i) REQUIRE(pthread_key_create(&g_keys[i], free) == 0);
   for (int i = 0; i < 100; ++i) REQUIRE(atexit(churn_a_little) == 0);
@@ -81,7 +81,7 @@ SCENARIO(exit_amid_threads) {
   churn(2000);
 }
 
-static ssize_t write_by_allocating(void* cookie, const char* text, size_t size) {
+static ssize_t write_by_allocating(void*, const char* text, size_t size) {
   churn(200);
   leave_mark();
   return write(STDOUT_FILENO, text, size);

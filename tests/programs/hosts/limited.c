@@ -40,7 +40,11 @@ SCENARIO(maps_what_it_freed) {
 
 SCENARIO(grows_one_block) {
   char* block = strdup("kept");
-  for (size_t size = kMiB; size <= 800 * kMiB; size += size / 2) REQUIRE((block = realloc(block, size)) != NULL);
+  for (size_t size = kMiB; size <= 800 * kMiB; size += size / 2) {
+    char* const grown = realloc(block, size);
+    REQUIRE(grown != NULL);
+    block = grown;
+  }
   REQUIRE(strcmp(block, "kept") == 0);
   free(block);
 }
@@ -62,14 +66,16 @@ SCENARIO(limits_itself) {
 
 SCENARIO(runs_dry) {
   set_limit(RLIMIT_AS, 128 * kMiB);
-  void** newest = NULL;
+  struct Link {
+    struct Link* older;
+  }* newest = NULL;
   for (size_t size = kMiB; size >= 4096; size /= 16) {
-    for (void** block = NULL; (block = malloc(size)) != NULL; newest = block) *block = newest;
+    for (struct Link* block = NULL; (block = malloc(size)) != NULL; newest = block) block->older = newest;
     REQUIRE(errno == ENOMEM);
   }
   const pid_t child = fork();
-  for (void** older = NULL; newest != NULL; newest = older) {
-    older = *newest;
+  for (struct Link* older = NULL; newest != NULL; newest = older) {
+    older = newest->older;
     free(newest);
   }
   churn(100);

@@ -40,7 +40,8 @@ static void load_from_threads(void) {
 SCENARIO(reload_in_threads) { amid_churn(load_from_threads); }
 
 static void* use_plugins(void* list) {
-  for (const struct Plugin** plugin = list; *plugin != NULL; ++plugin) free((*plugin)->allocate(10));
+  for (const struct Plugin** plugin = (const struct Plugin**)list; *plugin != NULL; ++plugin)
+    free((*plugin)->allocate(10));
   return NULL;
 }
 
@@ -53,9 +54,9 @@ SCENARIO(many_with_thread_data) {
     char path[32];
     REQUIRE(sendfile(copy, original, &(off_t){0}, 1 << 20) > 0 && sprintf(path, "/proc/self/fd/%d", copy) > 0);
     plugins[i] = plugin_of(load(path, 0));
-    if (i % 10 == 0) use_plugins(plugins);
+    if (i % 10 == 0) use_plugins((void*)plugins);
   }
-  join(start_thread(use_plugins, plugins));
+  join(start_thread(use_plugins, (void*)plugins));
 }
 
 static void* churn_and_fork(void* unused) {
@@ -69,7 +70,7 @@ static void* churn_and_fork(void* unused) {
   return unused;
 }
 
-static int wait_for_thread(struct dl_phdr_info* module, size_t size, void* go) {
+static int wait_for_thread(struct dl_phdr_info*, size_t, void*) {
   churn(20);
   join(start_thread(churn_and_fork, NULL));
   return 1;

@@ -77,7 +77,7 @@ SCENARIO(fork_amid_registrations) {
   join(other);
 }
 
-static int be_child(void* unused) {
+static int be_child(void*) {
   churn(200);
   leave_mark();
   _exit(0);
@@ -131,7 +131,7 @@ static char* const kOwnEnvironment[] = {"ONLY=this", NULL};
 
 SCENARIO(by_vfork) {
   char* const* const command = SELF(show_environment);
-  const pid_t child = vfork();
+  const pid_t child = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (child == 0) {
     execve(g_program, command, kOwnEnvironment);
     _exit(1);
@@ -148,12 +148,12 @@ SCENARIO(by_spawn) {
 // The shell replaces itself with the program.
 SCENARIO(by_system) {
   setenv("PROGRAM", g_program, 1);
-  REQUIRE(system("exec \"$PROGRAM\" nothing") == 0);
+  REQUIRE(system("exec \"$PROGRAM\" nothing") == 0);  // NOLINT(bugprone-command-processor)
 }
 
 // Such a child runs in its parent's memory, where its exit must not count as the parent's.
 SCENARIO(failing_children) {
-  pid_t child = vfork();
+  pid_t child = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (child == 0) {
     execl("/no/such/program", "program", NULL);
     _exit(errno == ENOENT ? 0 : 1);

@@ -14,7 +14,7 @@ static void (*g_on_tick)(void);
 // Set anew after each tick, so that a slow handler cannot starve its thread.
 static void set_timer(void) { REQUIRE(setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 100}}, NULL) == 0); }
 
-static void tick(int signal) {
+static void tick(int) {
   const int error = errno;
   g_on_tick();
   if (++g_ticks < g_wanted_ticks) set_timer();
@@ -85,7 +85,7 @@ SCENARIO(handler_exits) {
 
 static sem_t g_suspended, g_resume;
 
-static void stay_suspended(int signal) {
+static void stay_suspended(int) {
   sem_post(&g_suspended);
   while (sem_wait(&g_resume) != 0) {
   }
@@ -111,7 +111,7 @@ SCENARIO(stops_the_world) {
 
 static char* g_protected;
 
-static void open_page(int signal) { REQUIRE(mprotect(g_protected, getpagesize(), PROT_READ | PROT_WRITE) == 0); }
+static void open_page(int) { REQUIRE(mprotect(g_protected, getpagesize(), PROT_READ | PROT_WRITE) == 0); }
 
 SCENARIO(write_barrier) {
   g_protected = aligned_alloc(getpagesize(), getpagesize());

@@ -58,7 +58,7 @@ static void use_signal_stack(void) {
   REQUIRE(sigaltstack(&(stack_t){.ss_sp = map_stack(size), .ss_size = size}, NULL) == 0);
 }
 
-static void mark_and_exit(int signal) {
+static void mark_and_exit(int) {
   use_memory_in_every_way();
   leave_mark();
   _exit(0);
@@ -88,7 +88,7 @@ SCENARIO(realigned_frame) {
 
 static sigjmp_buf g_recovery;
 
-static void recover(int signal) {
+static void recover(int) {
   churn(20);
   siglongjmp(g_recovery, 1);
 }

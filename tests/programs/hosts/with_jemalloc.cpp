@@ -17,8 +17,8 @@ int main() {
   const char* version = nullptr;
   std::size_t size = sizeof version;
   const std::string text(100, 'x');
-  std::printf("%s %d %d %s\n", grown, sallocx(grown, 0) >= 5000, mallctl("version", &version, &size, nullptr, 0),
-              text.c_str());
+  std::printf("%s %d %d %s\n", grown, sallocx(grown, 0) >= 5000,
+              mallctl("version", static_cast<void*>(&version), &size, nullptr, 0), text.c_str());
   free(grown);
   leave_mark();
 }
