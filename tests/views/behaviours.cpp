@@ -5,13 +5,15 @@
 #include <utility>
 
 namespace nmt::test {
+
+// In the unnamed namespace, it would hide the operator that joins Words.
+static Holding operator+(Holding left, Holding right) {
+  return [left = std::move(left), right = std::move(right)](double now) { return left(now) + right(now); };
+}
+
 namespace {
 
 constexpr double kMegabyte = 1e6;
-
-Holding operator+(Holding left, Holding right) {
-  return [left = std::move(left), right = std::move(right)](double now) { return left(now) + right(now); };
-}
 
 Holding ramp(double rate, double from, double until = 1e18) {
   return [=](double now) { return rate * (std::clamp(now, from, until) - from); };

@@ -1,5 +1,6 @@
 // Holds known amounts of memory from known functions. It takes steps from its arguments, each a word and a number;
 // the step `ask` takes more from standard input, and answers each line with "done" or "refused".
+// flags: -Wl,--build-id
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/mman.h>
