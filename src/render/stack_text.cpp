@@ -1,7 +1,6 @@
 #include "render/stack_text.h"
 
 #include <algorithm>
-#include <span>
 
 #include "analysis/java_frames.h"
 #include "process/files.h"
@@ -20,19 +19,30 @@ std::string place_of(const Frame& frame) {
   return frame.line == 0 ? file : fmt::format("{}:{}", file, frame.line);
 }
 
-// Where the program's own frames end. Outermost is the program's entry, which may have no name, and then libc.
+// Where the program's own frames end. Outermost is the program's entry, which may have no name, then libc, and for a
+// std::thread the C++ library.
 analysis::Stack::const_iterator end_of_own_frames(const analysis::Stack& stack) {
   const auto in_libc = [](const Frame* frame) { return frame->module.starts_with("libc.so"); };
   const bool has_entry = stack.back()->function == "_start" || (stack.size() > 1 && in_libc(stack.end()[-2]));
-  return std::find_if_not(stack.rbegin() + (has_entry ? 1 : 0), stack.rend(), in_libc).base();
+  const auto starts_up = [&](const Frame* frame) { return in_libc(frame) || frame->is_standard_library(); };
+  return std::find_if_not(stack.rbegin() + (has_entry ? 1 : 0), stack.rend(), starts_up).base();
 }
 
-// The VM's frames between the allocator and the entry that Java called, where they are many.
-std::size_t frames_inside_vm(const analysis::Stack& stack) {
-  constexpr std::ptrdiff_t kFew = 4;
-  const std::ptrdiff_t run =
-      std::ranges::find_if_not(stack, [](const Frame* frame) { return is_in_vm(*frame); }) - stack.begin();
-  return run > kFew && has_java(stack) ? run - 1 : 0;
+// A library's inner workings, which one line can stand for.
+struct Fold {
+  std::ptrdiff_t frames = 0;
+  std::string_view library;
+};
+
+// The fold that starts at `first`, if any. It leaves out the function through which the library was called.
+Fold fold_at(const analysis::Stack& stack, analysis::Stack::const_iterator first) {
+  const auto inner_frames = [&](auto is_inside) {
+    return std::ranges::find_if_not(first, stack.end(), is_inside) - first - 1;
+  };
+  if (const auto frames = inner_frames(&Frame::is_standard_library); frames >= 2) return {frames, "the C++ library"};
+  if (first != stack.begin() || !has_java(stack)) return {};
+  const auto frames = inner_frames([](const Frame* frame) { return is_in_vm(*frame); });
+  return frames >= 4 ? Fold{frames, "the JVM"} : Fold{};
 }
 
 }  // namespace
@@ -60,8 +70,9 @@ std::string stack_line(const analysis::Stack& stack, std::size_t width) {
   constexpr std::string_view kMore = " < ...";
   std::string line = shorten(frame_text(**first), width);
   while (++first != last) {
-    // Names tell more than addresses, so a run of frames without one gives way to them.
-    const auto named = std::find_if(first, last, [](const Frame* frame) { return !frame->function.empty(); });
+    // The program's names tell more than addresses and the C++ library's frames, so those give way to them.
+    const auto named = std::find_if(
+        first, last, [](const Frame* frame) { return !frame->function.empty() && !frame->is_standard_library(); });
     const bool skips = named != first && named != last;
     if (skips) first = named;
     if (first[0]->name() == first[-1]->name()) continue;
@@ -77,23 +88,23 @@ std::string stack_line(const analysis::Stack& stack, std::size_t width) {
 void print_stack(const Terminal& terminal, const analysis::Stack& stack, std::size_t indent, std::size_t most) {
   const std::string margin(indent, ' ');
   if (stack.empty()) return terminal.line("{}{}", margin, terminal.paint(Style::dim, kNoStack));
-  const auto own = static_cast<std::size_t>(end_of_own_frames(stack) - stack.begin());
+  const auto print_note = [&](const std::string& note) {
+    terminal.line("{}{}", margin, terminal.paint(Style::dim, "... " + note));
+  };
   const bool shows_all = most == std::numeric_limits<std::size_t>::max();
-  const std::size_t folded = shows_all ? 0 : frames_inside_vm(stack);
-  if (folded != 0) {
-    terminal.line("{}{}", margin, terminal.paint(Style::dim, fmt::format("... {} frames inside the JVM", folded)));
-  }
-  const std::size_t telling = (own == 0 || shows_all ? stack.size() : own) - folded;
-  const std::size_t shown = telling - 1 <= most ? telling : most;
-  for (const Frame* frame : std::span{stack}.subspan(folded, shown)) {
+  const auto own_end = end_of_own_frames(stack);
+  const auto end = shows_all || own_end == stack.begin() ? stack.end() : own_end;
+  std::size_t shown = 0;
+  for (auto frame = stack.begin(); frame != end; ++frame, ++shown) {
+    if (shown >= most && end - frame > 1) return print_note(counted(end - frame, "more frame"));
+    if (const Fold fold = shows_all ? Fold{} : fold_at(stack, frame); fold.frames != 0) {
+      print_note(fmt::format("{} frames inside {}", fold.frames, fold.library));
+      frame += fold.frames;
+    }
     const std::size_t room = terminal.room(indent);
-    const std::string place = shorten(place_of(*frame), room / 2);
-    const std::string name = shorten(printable(short_name(frame->name())), room - display_width(place) - 2);
+    const std::string place = shorten(place_of(**frame), room / 2);
+    const std::string name = shorten(printable(short_name((*frame)->name())), room - display_width(place) - 2);
     terminal.line("{}{}{}{}", margin, name, place.empty() ? "" : "  ", terminal.paint(Style::dim, place));
-  }
-  if (shown < telling) {
-    const std::string rest = "... " + counted(static_cast<std::int64_t>(telling - shown), "more frame");
-    terminal.line("{}{}", margin, terminal.paint(Style::dim, rest));
   }
 }
 

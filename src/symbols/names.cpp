@@ -15,7 +15,8 @@ std::size_t operator_length(std::string_view text) {
   if (!text.starts_with(kOperator)) return 0;
   if (text.substr(kOperator.size()).starts_with("()")) return kOperator.size() + 2;
   if (text.substr(kOperator.size()).starts_with(' ')) return kOperator.size() + 1;
-  return std::min(text.find_first_not_of("<>=-*", kOperator.size()), text.size());
+  // A later `<` opens template arguments, as in operator=<T>.
+  return std::min(text.find_first_not_of(">=-*", text.find_first_not_of('<', kOperator.size())), text.size());
 }
 
 }  // namespace

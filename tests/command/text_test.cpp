@@ -59,7 +59,32 @@ TEST_CASE("a stack on one line starts at the program's own code", "[text]") {
   CHECK(stack_line(stack, 30) == "load (load.cpp:12) < ...");
 
   const analysis::Frame unnamed{.module = "libz.so.1", .raw = record::Frame{16}};
-  CHECK(stack_line({&unnamed, &unnamed, &unnamed, stack[3]}, 80) == "libz.so.1+0x10 < ... < main");
+  const analysis::Frame named{.function = "main"};
+  CHECK(stack_line({&unnamed, &unnamed, &unnamed, &named}, 80) == "libz.so.1+0x10 < ... < main");
+}
+
+TEST_CASE("the C++ library's frames give way to the program's", "[text]") {
+  analysis::Stacks stacks;
+  const std::vector<symbols::Location> frames{{"Session::Session()"},
+                                              {"void std::_Construct<Session>(Session*)"},
+                                              {"std::shared_ptr<Session>::shared_ptr()"},
+                                              {"std::make_shared<Session>()"},
+                                              {"handle()"},
+                                              {"work()"},
+                                              {"std::thread::_State_impl<Work>::_M_run()"}};
+  const analysis::Stack stack = stacks.frames(stacks.add_named(frames));
+  CHECK(stack_line(stack, 80) == "Session::Session < ... < handle < work");
+
+  const auto printed = [&](std::size_t most) {
+    std::array<char, 1000> text{};
+    std::FILE* const file = fmemopen(text.data(), text.size(), "w");
+    print_stack(Terminal{file, 80, false}, stack, 0, most);
+    std::fclose(file);
+    return std::string{text.data()};
+  };
+  CHECK(printed(3) == "Session::Session\n... 2 frames inside the C++ library\nstd::make_shared<>\nhandle\nwork\n");
+  CHECK(printed(1) == "Session::Session\n... 5 more frames\n");
+  CHECK(std::ranges::count(printed(SIZE_MAX), '\n') == 7);
 }
 
 TEST_CASE("a name that is not UTF-8 still gives valid JSON, and what is unknown is null", "[text]") {

@@ -24,6 +24,8 @@ TEST_CASE("a short name keeps the scopes and drops the rest", "[names]") {
       {"Pool::run() const::{lambda()#2}::operator()() const", "Pool::run::{lambda#2}::operator()"},
       {"Log& operator<< <int>(Log&, int)", "operator<<<>"},
       {"Key::operator<(Key const&) const", "Key::operator<"},
+      {"Task& Task::operator=<main::{lambda()#1}>(main::{lambda()#1}&&)", "Task::operator=<>"},
+      {"auto operator<=><int>(Key<int>, Key<int>)", "operator<=><>"},
       {"Handle::operator->()", "Handle::operator->"},
       {"Arena::operator new[](unsigned long)", "Arena::operator new[]"},
       {"cooperator_of(int)", "cooperator_of"},
