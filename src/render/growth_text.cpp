@@ -128,7 +128,7 @@ std::string holding_text(const analysis::Profile& profile, const analysis::TimeA
   const std::string held = suspect.bytes == 0 && !axis.has_present
                                ? bytes_text(rounded(suspect.curve.bytes[axis.last()])) + ", freed at exit"
                                : bytes_text(suspect.bytes) + " in " + counted(suspect.count, noun);
-  return fmt::format("{} ({}), growing for {}{}", held, printable(profile.category_of(suspect.lead()).name),
+  return fmt::format("{} ({}), at this rate for {}{}", held, printable(profile.category_of(suspect.lead()).name),
                      seconds_text(axis.end - axis.at[suspect.growth.since]), helper_text(profile, suspect));
 }
 

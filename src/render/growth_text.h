@@ -27,7 +27,7 @@ analysis::Stack stack_from_origin(const analysis::Profile& profile, const analys
 std::string where_text(const analysis::Profile& profile, const analysis::Site& site, const analysis::Stack& stack,
                        std::size_t width);
 
-// "1.2 MiB in 300 blocks (app), growing for 15 s, from strdup"
+// "1.2 MiB in 300 blocks (app), at this rate for 15 s, from strdup"
 std::string holding_text(const analysis::Profile& profile, const analysis::TimeAxis& axis,
                          const analysis::Suspect& suspect);
 // "40 stacks, through get 60%, put 40%"; empty for a single stack.

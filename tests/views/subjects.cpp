@@ -9,6 +9,15 @@
 namespace nmt::test {
 namespace {
 
+constexpr const char* kPythonService = R"(
+import ctypes, os, select, sys
+extension = ctypes.PyDLL(sys.argv[1])
+print("ready", os.getpid(), flush=True)
+while not select.select([0], [], [], 0.02)[0]:
+    extension.encode_name()
+    extension.encode_address()
+)";
+
 class Cast {
  public:
   Cast() {
@@ -19,16 +28,19 @@ class Cast {
     Process leaking{{habits}, preloaded()};
     Process harmless{{habits, "harmless"}, preloaded()};
     Process idle{{habits, "idle"}, preloaded()};
+    Process python{{"/usr/bin/python3", "-c", kPythonService, program("views/libextension.so")},
+                   preloaded() + Words{"PYTHONMALLOC=malloc"}};
     const pid_t killed_pid = std::stoi(killed.wait_until_ready());
-    for (Process* process : {&summary, &leaking, &harmless, &idle}) process->wait_until_ready();
+    for (Process* process : {&summary, &leaking, &harmless, &idle, &python}) process->wait_until_ready();
     std::this_thread::sleep_for(std::chrono::seconds{14});
 
     subjects_.leaking_habits = snapshot(leaking, "leaking");
     subjects_.harmless_habits = snapshot(harmless, "harmless");
     subjects_.idle_habits = snapshot(idle, "idle");
+    subjects_.python_extension = snapshot(python, "python");
     subjects_.server_snapshot = snapshot(leaking_server_, "server");
     ::kill(killed_pid, SIGKILL);
-    for (Process* process : {&killed, &summary, &leaking, &harmless, &idle}) process->finish();
+    for (Process* process : {&killed, &summary, &leaking, &harmless, &idle, &python}) process->finish();
   }
   Cast(const Cast&) = delete;
   Cast& operator=(const Cast&) = delete;

@@ -17,6 +17,7 @@ struct Subjects {
   std::string leaking_habits;  // snapshots of views/habits
   std::string harmless_habits;
   std::string idle_habits;
+  std::string python_extension;  // calls views/libextension, with PYTHONMALLOC=malloc
 };
 
 const Subjects& subjects();

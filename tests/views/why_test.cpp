@@ -71,6 +71,20 @@ TEST_CASE("slow, stepwise, late and hidden leaks are each one finding", "[why]")
   CHECK_THAT(run_nmt({"why", subjects().leaking_habits, "--top", "9"}).out, Catch::Contains(", from xmalloc"));
 }
 
+TEST_CASE("objects that an extension leaks are its own findings, and not the interpreter's", "[why][python]") {
+  const Json answer = ask({"why", subjects().python_extension});
+  INFO(answer["suspects"].dump());
+  REQUIRE(answer["suspects"].size() == 2);
+  CHECK(answer["suspects"][0]["origin"]["function"] == "encode_address");
+  CHECK(answer["suspects"][1]["origin"]["function"] == "encode_name");
+  CHECK(answer["blind_spots"].empty());
+}
+
+TEST_CASE("Python's own pools are a blind spot", "[python]") {
+  const Outcome outcome = run(nmt_run({}, {"/usr/bin/python3", "-c", "pass"}), {"PYTHONMALLOC=pymalloc"});
+  CHECK_THAT(outcome.err, Catch::Contains("Blind spot: Python") && Catch::Contains("PYTHONMALLOC=malloc"));
+}
+
 TEST_CASE("a young process gets exit 2, and the reason", "[why]") {
   const TempDir directory;
   run({"true"}, preloaded("-o " + directory / "record"));

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "analysis/java_frames.h"
+#include "analysis/python.h"
 #include "symbols/names.h"
 
 namespace nmt::analysis {
@@ -54,13 +55,29 @@ const Frame* Origins::first_own_frame(record::Frame address) {
   return entry->second;
 }
 
-Origin Origins::of(StackId stack) {
+Origin Origins::first_own(StackId stack) {
   for (StackId node = stack; node != StackId::none; node = stacks_.node(node).caller) {
     if (const Frame* frame = first_own_frame(stacks_.node(node).frame)) return {frame, node};
   }
+  return {};
+}
+
+std::optional<Origin> Origins::extension_behind(Origin origin) {
+  for (; origin.frame != nullptr; origin = first_own(stacks_.node(origin.node).caller)) {
+    if (!is_python_interpreter(origin.frame->module)) return origin;
+    if (runs_python_code(stacks_.resolve(origin.frame->raw).back())) break;
+  }
+  return std::nullopt;
+}
+
+Origin Origins::of(const Site& site) {
+  if (const Origin own = first_own(site.stack); own.frame != nullptr) {
+    // What Python maps is a pool for everyone's objects.
+    return site.source == record::Source::malloc ? extension_behind(own).value_or(own) : own;
+  }
   // The runtime works for itself here.
   Origin origin;
-  const Stack frames = stacks_.frames(stack);
+  const Stack frames = stacks_.frames(site.stack);
   for (const Frame* frame : std::span{first_telling_frame(frames), frames.end()}) {
     if (is_generated(*frame)) break;
     origin.frame = frame;
@@ -84,7 +101,7 @@ std::vector<std::vector<const Site*>> Origins::group(const std::vector<const Sit
   std::vector<std::vector<const Site*>> groups;
   for (const Site* site : sites) {
     std::size_t number = groups.size();
-    if (const Frame* frame = of(site->stack).frame) {
+    if (const Frame* frame = of(*site).frame) {
       const auto [line, is_new] = line_of.try_emplace(frame);
       if (is_new) {
         line->second =

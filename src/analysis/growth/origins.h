@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -21,7 +22,7 @@ class Origins {
  public:
   explicit Origins(const Stacks& stacks) : stacks_(stacks) {}
 
-  Origin of(StackId stack);
+  Origin of(const Site& site);
   // The frame that called it, if any.
   const Frame* caller_of(const Origin& origin) const;
 
@@ -30,6 +31,9 @@ class Origins {
 
  private:
   const Frame* first_own_frame(record::Frame address);
+  Origin first_own(StackId stack);
+  // The native code that called Python's C API, if `origin` is inside that; `origin` itself if it is not Python's.
+  std::optional<Origin> extension_behind(Origin origin);
 
   const Stacks& stacks_;
   std::unordered_map<record::Frame, const Frame*> own_frames_;

@@ -102,7 +102,7 @@ class Detective {
     if (suspect.members.empty()) return std::nullopt;
     for (Suspect::Member& member : suspect.members) member.share /= gain_of_all;
     std::ranges::stable_sort(suspect.members, std::greater{}, &Suspect::Member::share);
-    suspect.origin = origins_.of(suspect.lead().stack).frame;
+    suspect.origin = origins_.of(suspect.lead()).frame;
     suspect.callers = callers_of(suspect.members);
     return suspect;
   }
@@ -130,7 +130,7 @@ class Detective {
   std::vector<Suspect::Caller> callers_of(const std::vector<Suspect::Member>& members) {
     std::unordered_map<const Frame*, double> by_frame;
     for (const auto& [site, share] : members) {
-      if (const Frame* caller = origins_.caller_of(origins_.of(site->stack))) by_frame[caller] += share;
+      if (const Frame* caller = origins_.caller_of(origins_.of(*site))) by_frame[caller] += share;
     }
     std::map<std::string, Suspect::Caller> by_name;
     for (const auto& [frame, share] : by_frame) {
@@ -146,7 +146,7 @@ class Detective {
   std::map<std::string, Sites> by_caller(const Sites& sites) {
     std::map<std::string, Sites> parts;
     for (const Site* site : sites) {
-      const Frame* caller = origins_.caller_of(origins_.of(site->stack));
+      const Frame* caller = origins_.caller_of(origins_.of(*site));
       parts[caller != nullptr ? caller->name() : ""].push_back(site);
     }
     return parts;
@@ -204,15 +204,16 @@ bool is_deepening_of_stacks(const Suspect& suspect) {
          std::ranges::none_of(suspect.members, [](const Suspect::Member& member) { return member.site->count >= 3; });
 }
 
-Sites largest_of_the_rest(Sites holders, const std::vector<Suspect>& suspects) {
+Sites largest_of_the_rest(Sites holders, const std::vector<Suspect>& suspects, std::int64_t least_bytes) {
   constexpr std::size_t kMostCleared = 3;
   Sites accused;
   for (const Suspect& suspect : suspects) {
     for (const Suspect::Member& member : suspect.members) accused.push_back(member.site);
   }
   std::ranges::sort(accused);
-  std::erase_if(holders,
-                [&](const Site* site) { return site->bytes <= 0 || std::ranges::binary_search(accused, site); });
+  std::erase_if(holders, [&](const Site* site) {
+    return site->bytes <= least_bytes || std::ranges::binary_search(accused, site);
+  });
   Sites largest(std::min(holders.size(), kMostCleared));
   std::ranges::partial_sort_copy(holders, largest, std::greater{}, &Site::bytes, &Site::bytes);
   return largest;
@@ -253,7 +254,7 @@ GrowthReport find_growth(const Profile& profile, bool ran_out_of_memory) {
   });
   std::ranges::stable_sort(report.suspects, std::greater{},
                            [](const Suspect& suspect) { return suspect.growth.bytes_per_second; });
-  for (const Site* site : largest_of_the_rest(holders, report.suspects)) {
+  for (const Site* site : largest_of_the_rest(holders, report.suspects, profile.total.bytes() / 100)) {
     const Curve curve = detective.curve_of(*site);
     report.cleared.push_back({site, judge(report.axis, curve, shortest), curve});
   }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analysis/python.h"
 #include "analysis/record_io/read_parts.h"
 #include "analysis/target.h"
 #include "process/error.h"
@@ -29,6 +30,7 @@ Profile read_profile(const Target& target, std::shared_ptr<symbols::Symbolizer> 
   if (!symbolizer) symbolizer = std::make_shared<symbols::Symbolizer>(target.root);
   if (profile.live_pid) symbolizer->add_spare(fmt::format("/proc/{}/exe", *profile.live_pid));
   read_stacks(file, profile, std::move(symbolizer));
+  note_python_pools(profile);
   return profile;
 }
 
