@@ -133,8 +133,11 @@ std::string facts_text(const Profile& profile) {
 Json rss_rows_json(const Profile& profile) {
   const analysis::RssAccount account = analysis::account_for_rss(profile);
   Json parts = Json::array();
-  for (const analysis::RssPart& part : account.parts) parts.push_back({{"name", part.name}, {"bytes", part.bytes}});
-  if (account.bytes) parts.push_back({{"name", "unexplained"}, {"bytes", account.unexplained_bytes}});
+  const auto add = [&](const analysis::RssPart& part) {
+    parts.push_back({{"name", part.name}, {"bytes", part.bytes}, {"meaning", part.meaning}});
+  };
+  std::ranges::for_each(account.parts, add);
+  if (account.bytes) add({"unexplained", account.unexplained_bytes});
   return {{"bytes", account.bytes.value_or(0)}, {"parts", std::move(parts)}, {"note", account.note}};
 }
 

@@ -58,7 +58,7 @@ TEST_CASE("a JVM's report sets its categories beside their flags", "[page]") {
   analysis::Profile profile = leaking_profile("Sessions.open");
   profile.facts = {{"jvm.version", "17"}, {"jvm.collector", "G1"}, {"jvm.MaxHeapSize", "268435456"}};
   CHECK_THAT(ask_report(profile, R"(return byId("jvm-section").innerText;)"),
-             Catch::Contains("Java 17, G1 collector") && Catch::Contains("256 MiB"));
+             Catch::Contains("Java 17, G1 collector") && Catch::Contains("256.0 MiB"));
 }
 
 TEST_CASE("text from the host stays text in the report", "[page]") {

@@ -52,7 +52,7 @@ function bytesText(bytes) {
   const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
   let unit = 0;
   for (; Math.abs(bytes) >= 1024 && unit < units.length - 1; unit++) bytes /= 1024;
-  return `${bytes.toFixed(unit > 0 && Math.abs(bytes) < 100 ? 1 : 0)} ${units[unit]}`;
+  return `${bytes.toFixed(unit > 0 ? 1 : 0)} ${units[unit]}`;
 }
 
 /** @param {number} count */

@@ -12,6 +12,7 @@
 
 class FlameGraph {
   static ROW = 20;
+  static LETTER = 7.2;
 
   /**
    * @param {Tree} tree
@@ -39,6 +40,16 @@ class FlameGraph {
   /** @param {number} node */
   nameOf(node) {
     return this.tree.names[this.tree.name[node]];
+  }
+
+  /**
+   * A narrow box would show nothing of a Java method but its package.
+   * @param {number} node
+   * @param {number} pixels
+   */
+  labelOf(node, pixels) {
+    const name = this.nameOf(node);
+    return name.length * FlameGraph.LETTER <= pixels ? name : name.replace(/^([a-z]\w*\.)+(?=[A-Z])/, "");
   }
 
   /** @param {number} weight */
@@ -136,7 +147,7 @@ class FlameGraph {
     /** @type {(node: number, depth: number, left: number, width: number) => void} */
     const place = (node, depth, left, width) => {
       const box = boxes.appendChild(this.box(node, depth, left, width));
-      if (width * pixels > 24) box.append(this.nameOf(node));
+      if (width * pixels > 24) box.append(this.labelOf(node, width * pixels));
       if (node === this.zoomed) box.append(` (${this.shareText(weights[node])})`);
       deepest = Math.max(deepest, depth);
       for (const child of this.children[node].sort((a, b) => weights[b] - weights[a] || a - b)) {

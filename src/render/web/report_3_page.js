@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{figure: string, where: string, detail: string, plot: number[], frames: string[][]}} Holder
- * @typedef {{bytes: number, parts: {name: string, bytes: number}[], note: string}} Rss
+ * @typedef {{bytes: number, parts: {name: string, bytes: number, meaning: string}[], note: string}} Rss
  * @typedef {{bytes: number, flag: string | null, bound_bytes: number | null}} Bound
  * @typedef {object} Jvm
  * @property {number} version
@@ -30,6 +30,9 @@
 
 /** @param {string} text */
 const paragraph = (text) => html("p", {}, [text]);
+
+/** @param {string[]} cells */
+const boldRow = (cells) => cells.map((cell) => html("b", {}, [cell]));
 
 /**
  * A section with nothing to show is hidden.
@@ -59,12 +62,14 @@ function holderRow({ figure, where, detail, plot, frames }, colour) {
  * @param {Map<string, number>} colours
  */
 function showRss({ bytes, parts, note }, colours) {
+  const largest = Math.max(...parts.map((part) => part.bytes));
   const rows = parts.map((part) => {
-    const style = `width:${percentText(Math.abs(part.bytes), bytes)};background:${seriesColour(colours.get(part.name) ?? 1)}`;
-    const name = html("div", {}, [part.name, html("div", { class: "bar", style })]);
-    return [name, bytesText(part.bytes), percentText(part.bytes, bytes)];
+    const style = `width:${percentText(part.bytes, largest)};background:${seriesColour(colours.get(part.name) ?? 1)}`;
+    const name = part.meaning === "" ? part.name : html("abbr", { title: part.meaning }, [part.name]);
+    return [name, html("div", { class: "bar", style }), bytesText(part.bytes), percentText(part.bytes, bytes)];
   });
-  if (rows.length > 0) byId("rss").append(table(["resident", bytesText(bytes), ""], rows));
+  const total = boldRow(["RSS", "", bytesText(bytes), ""]);
+  if (rows.length > 0) byId("rss").append(table(["part", "", "resident", "share"], [...rows, total]));
   byId("rss").append(html("p", { class: "faint" }, [note]));
 }
 
@@ -101,7 +106,7 @@ function showReport(report) {
   const apart = report.categories.filter((category) => !charted.includes(category));
   drawHistory(byId("history"), report.times, charted);
   const row = (/** @type {Category} */ { name, colour, cells }) => [swatch(seriesColour(colour), name), ...cells];
-  const total = ["total", ...report.total].map((cell) => html("b", {}, [cell]));
+  const total = boldRow(["total", ...report.total]);
   byId("categories").append(table(report.columns, [...charted.map(row), total, ...apart.map(row)]));
   fillSection("jvm", report.jvm === null ? [] : jvmBudget(report.jvm));
   showRss(report.rss, colours);
