@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <span>
 
 #include "analysis/jvm_budget.h"
@@ -44,6 +45,29 @@ void add_library_rows(Table& table, const analysis::Profile& profile) {
                count_text(static_cast<std::int64_t>(share.allocations))},
               Style::dim);
   }
+}
+
+struct StackRow {
+  const analysis::Site* first;
+  std::string line;
+  std::int64_t bytes = 0;
+  int stacks = 0;
+};
+
+// Stacks that read the same on one line share it. Naming frames takes time, so only the largest few are looked at.
+std::vector<StackRow> rows_of(const analysis::Profile& profile, std::span<const analysis::Site* const> sites,
+                              analysis::Order order, std::size_t most, std::size_t room) {
+  std::vector<StackRow> rows;
+  for (const analysis::Site* site : sites | std::views::take(4 * most)) {
+    std::string line = stack_line(profile.frames(*site), room);
+    auto row = std::ranges::find(rows, line, &StackRow::line);
+    if (row == rows.end() && rows.size() == most) break;
+    if (row == rows.end()) row = rows.insert(row, {site, std::move(line)});
+    row->bytes += weight_of(*site, order);
+    ++row->stacks;
+  }
+  std::ranges::stable_sort(rows, std::greater{}, &StackRow::bytes);
+  return rows;
 }
 
 }  // namespace
@@ -105,11 +129,12 @@ void print_top_stacks(const Terminal& terminal, const analysis::Profile& profile
   terminal.line("\n{}{}",
                 terminal.paint(Style::bold, at_peak ? "Largest stacks at the peak" : "Largest stacks at the end"),
                 is_jvm ? ", apart from heap, gc and code" : "");
-  for (const analysis::Site* site : std::span{sites}.first(std::min(most, sites.size()))) {
-    const std::int64_t bytes = weight_of(*site, order);
-    const std::string figures = fmt::format("{:>10} {:>4}  ", bytes_text(bytes), percent_text(bytes, whole));
-    const std::size_t room = terminal.no_wider_than(kSummaryWidth).room(figures.size());
-    terminal.line("{}{}", figures, stack_line(profile.frames(*site), room));
+  constexpr std::size_t kFiguresWidth = 17;
+  const std::size_t room = terminal.no_wider_than(kSummaryWidth).room(kFiguresWidth);
+  for (const StackRow& row : rows_of(profile, sites, order, most, room)) {
+    const std::string count = row.stacks > 1 ? fmt::format("{} stacks: ", row.stacks) : "";
+    terminal.line("{:>10} {:>4}  {}{}", bytes_text(row.bytes), percent_text(row.bytes, whole), count,
+                  stack_line(profile.frames(*row.first), room - std::min(room, count.size())));
   }
 }
 

@@ -69,6 +69,12 @@ TEST_CASE("the report fits one screen, and shows the peak of a program that clea
   CHECK_THAT(lines.back(), StartsWith("Next: nmt "));
 }
 
+TEST_CASE("stacks that read the same share a line of the report", "[run]") {
+  const Outcome result =
+      shell("nmt run -- /usr/bin/python3 -c 'import zlib; streams = [zlib.compressobj() for _ in range(200)]'");
+  CHECK_THAT(result.err, Catch::Matches(R"([^]*\n +\d\d\.\d MiB +\d\d%  \d stacks: deflateInit2_ [^]*)"));
+}
+
 TEST_CASE("a killed command gets its report, and keeps its record", "[run]") {
   const Outcome result = shell("nmt run --json -- holder keep 42 raise 9");
   CHECK(result.status == 128 + SIGKILL);
