@@ -20,8 +20,8 @@ $(BENCH)/javac.files:
 	cd $(@D) && jdk/bin/jar xf jdk/lib/src.zip jdk.compiler/com/sun/tools/javac/code jdk.compiler/com/sun/tools/javac/comp
 	find $(abspath $(@D))/jdk.compiler -name '*.java' > $@
 
-.PHONY: bench bench-tracker bench-redis bench-commands bench-scans
-bench: bench-tracker bench-redis bench-commands bench-scans
+.PHONY: bench bench-tracker bench-redis bench-locks bench-commands bench-scans
+bench: bench-tracker bench-redis bench-locks bench-commands bench-scans
 bench-tracker: $(LIBNMT) $(addprefix $(BENCH)/,churn patterns compile_me.ii NativeChurn.class Hello.class javac.files)
 	@tools/install-packages bench
 	@python3 -B tools/bench/bench.py $(BUILD) $(ARGS)
@@ -29,6 +29,10 @@ bench-tracker: $(LIBNMT) $(addprefix $(BENCH)/,churn patterns compile_me.ii Nati
 bench-redis: $(LIBNMT)
 	@tools/install-packages bench
 	@python3 -B tools/bench/redis.py $(BUILD) $(ARGS)
+
+bench-locks: $(LIBNMT) $(BENCH)/churn
+	@tools/install-packages bench
+	@python3 -B tools/bench/locks.py $(BUILD)
 
 bench-commands: all $(BENCH)/many_sites
 	@tools/install-packages bench
