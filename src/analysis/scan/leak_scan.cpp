@@ -5,6 +5,7 @@
 
 #include "analysis/scan/block_graph.h"
 #include "analysis/scan/huge_pages.h"
+#include "analysis/scan/shortcuts.h"
 
 namespace nmt::analysis {
 namespace {
@@ -19,7 +20,7 @@ class Marking {
   static constexpr Index kReachable = kUnseen - 1;
   static constexpr Index kSuppressed = kUnseen - 2;
 
-  explicit Marking(const BlockGraph& graph) : graph_(graph) {
+  explicit Marking(const BlockGraph& graph) : graph_(graph), shortcuts_(graph) {
     reserve_huge_pages(marks_, graph.size());
     marks_.resize(graph.size(), kUnseen);
   }
@@ -81,9 +82,15 @@ class Marking {
       if (marks_[block] == kUnseen) pending_.push_back(block);
       if (marks_[block] == kUnseen || marks_[block] == block) marks_[block] = mark;
     }
+    // Among lost blocks, a shortcut could change which of a cycle counts as directly lost.
+    const Index ahead = mark == kReachable ? shortcuts_.from(holder) : BlockGraph::kNone;
+    if (ahead == BlockGraph::kNone || marks_[ahead] != kUnseen) return;
+    marks_[ahead] = mark;
+    pending_.push_back(ahead);
   }
 
   const BlockGraph& graph_;
+  Shortcuts shortcuts_;
   std::vector<Index> marks_;
   std::vector<Index> pending_;
 };
