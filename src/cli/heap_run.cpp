@@ -24,7 +24,7 @@ std::string tracker_options(const Arguments& arguments) {
     options::Limit parsed;
     options::Complaint complaint = options::parse_limit(limit, parsed);
     if (complaint.empty() && parsed.category != options::kTotal &&
-        std::ranges::count(record::kBuiltInCategories, parsed.category) == 0) {
+        !std::ranges::contains(record::kBuiltInCategories, parsed.category)) {
       complaint = "a simulation has the categories heap, metaspace, direct, thread and gc, and their total";
     }
     if (!complaint.empty()) fail("--limit {}: {}", limit, complaint);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace nmt::heap {
 namespace {
@@ -30,10 +31,10 @@ constexpr auto kCauses =
 
 }  // namespace
 
-std::string_view name_of(Outcome outcome) { return kOutcomes.at(static_cast<std::size_t>(outcome)).name; }
-std::string_view java_error(Outcome outcome) { return kOutcomes.at(static_cast<std::size_t>(outcome)).error; }
-std::string_view name_of(CollectionKind kind) { return kKinds.at(static_cast<std::size_t>(kind)); }
-std::string_view name_of(Cause cause) { return kCauses.at(static_cast<std::size_t>(cause)); }
+std::string_view name_of(Outcome outcome) { return kOutcomes.at(std::to_underlying(outcome)).name; }
+std::string_view java_error(Outcome outcome) { return kOutcomes.at(std::to_underlying(outcome)).error; }
+std::string_view name_of(CollectionKind kind) { return kKinds.at(std::to_underlying(kind)); }
+std::string_view name_of(Cause cause) { return kCauses.at(std::to_underlying(cause)); }
 
 std::size_t RunResult::count(CollectionKind kind) const {
   return std::ranges::count(collections, kind, &Collection::kind);

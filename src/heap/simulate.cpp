@@ -68,6 +68,7 @@ RunResult simulate(std::string_view script_text, const JvmFlags& flags, const Ru
   Vm vm{flags, options};
   Interpreter interpreter{vm, script, options.handles};
   RunResult result{.geometry = vm.sizes().initial, .notes = notes_on(flags, options)};
+  if (script.statements.empty()) result.notes.emplace_back("The script has no steps, so nothing was tried.");
   try {
     interpreter.run();
   } catch (const VmError& error) {

@@ -27,8 +27,14 @@ TEST_CASE("a flag that is not modelled is named", "[flags]") {
         std::vector<std::string>{"-XX:+AlwaysPreTouch", "-XX:OnError=kill -9 %p", "-Da=b"});
 }
 
+TEST_CASE("ParNew is part of CMS, and otherwise runs as Serial", "[flags]") {
+  CHECK(flags_of("-XX:+UseParNewGC -XX:+UseConcMarkSweepGC").unmodelled.empty());
+  CHECK(flags_of("-XX:+UseParNewGC").collector() == CollectorKind::serial);
+  CHECK(flags_of("-XX:+UseParNewGC").unmodelled.size() == 1);
+}
+
 TEST_CASE("a value keeps its spaces when the shell has taken its quotes", "[flags]") {
-  const std::vector<std::string> words{"-XX:OnOutOfMemoryError=kill -9 %p", "-Dname=my app", "-Xmx1g"};
+  const std::vector<std::string> words{"-XX:OnOutOfMemoryError=kill -9 %p", "-Dname=my app", "@my app/flags", "-Xmx1g"};
   CHECK(split_jvm_flags(words) == words);
   CHECK(flags_of("-Dname=app -Xmx1g").max_heap == kGiB);
 }

@@ -49,6 +49,10 @@ TEST_CASE("loops nest, and cost nothing when they do nothing", "[script]") {
   CHECK(run_script("repeat 1t\nrepeat 0\ngc\nend\nend\ngc", "-Xmx20m").steps == 1);
 }
 
+TEST_CASE("a script with no steps does not pass for a success", "[script]") {
+  CHECK_THAT(run_script("# nothing", "-XX:+UseSerialGC -Xmx20m").notes.at(0), Catch::Contains("no steps"));
+}
+
 TEST_CASE("objects have HotSpot's sizes", "[object]") {
   const auto [fields, compressed, plain] = GENERATE(table<std::string, std::size_t, std::size_t>({
       {"", 16, 16},

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
+#include <ranges>
+#include <utility>
 
 namespace nmt::heap::fit {
 namespace {
@@ -28,7 +29,7 @@ CollectorCost cost_of(CollectorKind collector) {
     case CollectorKind::z: return {0.035, 66 * kMiB, 64 * kKiB, 2};
     case CollectorKind::shenandoah: return {0.035, kMiB, 768 * kKiB, 2};
   }
-  return {};
+  std::unreachable();
 }
 
 std::size_t times(std::size_t amount, double factor) {
@@ -176,8 +177,7 @@ class Estimator {
 const Part& Footprint::part(Category category) const { return *std::ranges::find(parts, category, &Part::category); }
 
 std::size_t Footprint::worst() const {
-  return std::accumulate(parts.begin(), parts.end(), std::size_t{0},
-                         [](std::size_t sum, const Part& each) { return sum + each.worst; });
+  return std::ranges::fold_left(parts | std::views::transform(&Part::worst), 0UZ, std::plus{});
 }
 
 Footprint footprint_of(const JvmFlags& flags, const Deployment& deployment) {
@@ -186,7 +186,7 @@ Footprint footprint_of(const JvmFlags& flags, const Deployment& deployment) {
 
 std::string_view name_of(Basis basis) {
   constexpr auto kNames = std::to_array<std::string_view>({"flag", "default", "estimate", "given", "assumed"});
-  return kNames.at(static_cast<std::size_t>(basis));
+  return kNames.at(std::to_underlying(basis));
 }
 
 }  // namespace nmt::heap::fit

@@ -29,9 +29,10 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 
 // By the time that we see -XX:OnError="kill -9 %p", the shell has taken its quotes, and a file of flags needs none.
 bool is_one_flag(std::string_view line) {
-  const auto holds = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
-  return starts_with_any(line, {"-D", "-XX:On", "-XX:HeapDumpPath=", "-XX:ErrorFile=", "-Xloggc:", "-javaagent:"}) &&
-         std::ranges::none_of(std::array{" -X", " -D", " @", " #", " \\", "\t", "\"", "'"}, holds);
+  const auto holds = [&](std::string_view part) { return line.contains(part); };
+  return starts_with_any(line, {"@", "-D", "-XX:On", "-XX:VMOptionsFile=", "-XX:HeapDumpPath=", "-XX:ErrorFile=",
+                                "-Xloggc:", "-Xlog:", "-javaagent:"}) &&
+         std::ranges::none_of(std::array{" -X", " -D", " -jar ", " @", " #", " \\", "\t", "\"", "'"}, holds);
 }
 
 // Quotes that open inside a flag keep its spaces. All others only wrap a list, as in JAVA_OPTS="-Xms1g -Xmx1g", or its
@@ -51,12 +52,12 @@ void split_line(std::vector<std::string>& words, std::string_view line) {
     } else if (character == '"' || character == '\'') {
       const bool ends_item = is_last || line[at + 1] == ',' || line[at + 1] == ']';
       if (ends_item) end_word();
-      if (word.starts_with('-') && word.find('=') != std::string::npos) quote = character;
+      if (word.starts_with('-') && word.contains('=')) quote = character;
     } else if (is_space(character) || (character == '\\' && is_last)) {
       end_word();
     } else if (character == '=' && !word.starts_with('-')) {
       word.clear();
-    } else if (!word.empty() || std::string_view{"[,]"}.find(character) == std::string_view::npos) {
+    } else if (!word.empty() || !std::string_view{"[,]"}.contains(character)) {
       word += character;
     }
   }
@@ -75,14 +76,14 @@ std::vector<std::string> words_in(std::span<const std::string> pasted) {
 }
 
 bool is_launcher_word(std::string_view word) {
-  return std::ranges::count(kLauncherWords, word) != 0 || word.ends_with("/java") || word.starts_with('$') ||
+  return std::ranges::contains(kLauncherWords, word) || word.ends_with("/java") || word.starts_with('$') ||
          word.ends_with("_OPTS") || word.ends_with("_OPTIONS") || word.ends_with(':');
 }
 
 // `Xmx2g` and `–Xmx2g` (from a word processor) would otherwise pass for the main class, and end the flags.
 bool is_mistyped_flag(std::string_view word) {
-  const auto holds = [&](std::string_view part) { return word.find(part) != std::string_view::npos; };
-  return holds("XX:") || holds("Xms") || holds("Xmx") || holds("Xmn") || holds("Xss") ||
+  const auto holds = [&](std::string_view part) { return word.contains(part); };
+  return std::ranges::any_of(std::array{"XX:", "Xms", "Xmx", "Xmn", "Xss"}, holds) ||
          std::isdigit(static_cast<unsigned char>(word.front())) != 0;
 }
 
@@ -99,7 +100,7 @@ std::vector<std::string> split_jvm_flags(std::span<const std::string> pasted) {
         throw InputError(
             fmt::format("{:.80} comes after `{:.40}`, where java ignores it: move it ahead", word, program));
       }
-    } else if (std::ranges::count(kTakeNextWord, word) != 0) {
+    } else if (std::ranges::contains(kTakeNextWord, word)) {
       ++at;
     } else if (word != "-jar" && starts_with_any(word, {"-", "@"})) {
       if (word != "-") flags.push_back(word);  // that one starts an item in YAML

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <thread>
+#include <utility>
 
 #include "base/sizes.h"
 #include "heap/input_error.h"
@@ -227,7 +228,7 @@ void apply_flag(JvmFlags& flags, const std::string& word) {
 std::string_view collector_name(CollectorKind collector) {
   constexpr auto kNames =
       std::to_array<std::string_view>({"Serial", "Parallel", "Parallel Old", "CMS", "G1", "Z", "Shenandoah"});
-  return kNames.at(static_cast<std::size_t>(collector));
+  return kNames.at(std::to_underlying(collector));
 }
 
 CollectorKind JvmFlags::collector() const {
@@ -247,7 +248,10 @@ std::size_t JvmFlags::worker_threads() const {
 JvmFlags parse_jvm_flags(std::span<const std::string> words) {
   JvmFlags flags;
   for (const std::string& word : words) apply_flag(flags, word);
-  if (flags.collector() == CollectorKind::cms) std::erase(flags.unmodelled, "-XX:+UseParNewGC");
+  // ParNew is part of CMS. On its own it pairs with Serial's old generation, and Serial is the nearest model.
+  constexpr std::string_view kParNew = "-XX:+UseParNewGC";
+  if (flags.collector() == CollectorKind::cms) std::erase(flags.unmodelled, kParNew);
+  if (!flags.named_collector && std::ranges::contains(words, kParNew)) flags.named_collector = CollectorKind::serial;
   if (flags.min_heap_free_ratio > flags.max_heap_free_ratio) {
     throw InputError("bad flags: MinHeapFreeRatio is larger than MaxHeapFreeRatio");
   }

@@ -10,9 +10,6 @@
 namespace nmt::heap::log {
 
 constexpr bool is_digit(char character) { return character >= '0' && character <= '9'; }
-constexpr bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
 
 // Reads from the front of a line. A method that finds something else there leaves the cursor where it was.
 class Cursor {

@@ -24,8 +24,8 @@ void read_common_line(std::string_view line, GcLog& log) {
   if (Cursor cursor{line}; cursor.skip_past("Metaspace   ") && cursor.skip_past("committed ")) {
     log.metaspace_committed = std::max(log.metaspace_committed, cursor.size().value_or(0));
   }
-  if (log.error.empty() && contains(line, kError)) log.error = line.substr(line.find(kError), kLongestError);
-  if (contains(line, "<verbosegc")) throw InputError("this is a log of OpenJ9; only HotSpot's logs are explained");
+  if (log.error.empty() && line.contains(kError)) log.error = line.substr(line.find(kError), kLongestError);
+  if (line.contains("<verbosegc")) throw InputError("this is a log of OpenJ9; only HotSpot's logs are explained");
 }
 
 void read_file(const std::string& path, LogBuilder& builder, Jdk8Reader& jdk8, UnifiedReader& unified) {
@@ -43,7 +43,7 @@ void read_file(const std::string& path, LogBuilder& builder, Jdk8Reader& jdk8, U
 
 }  // namespace
 
-bool is_requested(const Entry& entry) { return std::ranges::count(kRequests, entry.cause) != 0; }
+bool is_requested(const Entry& entry) { return std::ranges::contains(kRequests, entry.cause); }
 
 GcLog read_gc_log(std::span<const std::string> paths) {
   LogBuilder builder;

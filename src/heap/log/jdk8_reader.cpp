@@ -91,9 +91,10 @@ void Jdk8Reader::read_banner(std::string_view line) {
     return;
   }
   // The JVM names here any collector that it chose itself, except Serial.
-  if (!log.flags->named_collector) {
-    log.flags->named_collector = CollectorKind::serial;
-    log.flag_words.emplace_back("-XX:+UseSerialGC");
+  log.flags->named_collector = log.flags->named_collector.value_or(CollectorKind::serial);
+  const std::string serial = "-XX:+UseSerialGC";
+  if (log.flags->collector() == CollectorKind::serial && !std::ranges::contains(log.flag_words, serial)) {
+    log.flag_words.push_back(serial);
   }
   log.max_heap = log.flags->max_heap.value_or(0);
   builder_.set_collector(log.flags->collector());

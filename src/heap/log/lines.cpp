@@ -27,7 +27,7 @@ constexpr std::size_t kMostWithoutNewline = 4 * kGiB;
 
 // Returns what is left after the last complete line.
 std::string_view visit_lines(std::string_view text, const std::function<void(std::string_view)>& visit) {
-  const char ending = text.find('\n') != std::string_view::npos ? '\n' : '\r';
+  const char ending = text.contains('\n') ? '\n' : '\r';
   for (std::size_t end = 0; (end = text.find(ending)) != std::string_view::npos; text.remove_prefix(end + 1)) {
     visit(text.substr(0, end > 0 && text[end - 1] == '\r' ? end - 1 : end));
   }
@@ -51,11 +51,11 @@ void for_each_line(const std::string& path, const std::function<void(std::string
       refuse_file(path, code == Z_ERRNO ? std::strerror(errno) : "its compressed data is damaged");
     }
     const std::string_view text{block.data(), static_cast<std::size_t>(length)};
-    without_newline = text.find('\n') == std::string_view::npos ? without_newline + text.size() : 0;
+    without_newline = text.contains('\n') ? 0 : without_newline + text.size();
     if (without_newline > kMostWithoutNewline) refuse_file(path, "it has no lines");
     pending += text;
     // Rotation by copytruncate leaves NULs. All that we read is ASCII, so dropping them also reads UTF-16.
-    if (text.find('\0') != std::string_view::npos) std::erase(pending, '\0');
+    if (text.contains('\0')) std::erase(pending, '\0');
     pending.erase(0, pending.size() - visit_lines(pending, visit).size());
     if (pending.size() > kLongestLine) visit(std::exchange(pending, {}));
   }

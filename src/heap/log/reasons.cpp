@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <utility>
 
 #include "heap/log/diagnosis.h"
 
@@ -47,9 +48,9 @@ constexpr auto kTriggerWords = std::to_array<TriggerWords>({
      "Live data filled old and stayed behind in eden, so no young collection could run. An OutOfMemoryError is near."},
     {"other", "another cause", "The JVM started it for a purpose of its own, which the cause names."},
 });
-static_assert(kTriggerWords.size() == static_cast<std::size_t>(Trigger::other) + 1);
+static_assert(kTriggerWords.size() == std::to_underlying(Trigger::other) + 1);
 
-const TriggerWords& words_for(Trigger trigger) { return kTriggerWords.at(static_cast<std::size_t>(trigger)); }
+const TriggerWords& words_for(Trigger trigger) { return kTriggerWords.at(std::to_underlying(trigger)); }
 
 std::string went(std::string_view space, const Change& change) {
   return fmt::format("{} went from {} to {}", space, readable(change.before), readable(change.after));

@@ -105,7 +105,7 @@ void UnifiedReader::read_detail(Cursor message) {
   if (message.take("Metaspace:")) {
     details_.metaspace = change;
     // Early versions give the reserved size here, and the capacity only once.
-    if (contains(message.rest(), ")->")) log.metaspace_committed = std::max(log.metaspace_committed, change->capacity);
+    if (message.rest().contains(")->")) log.metaspace_committed = std::max(log.metaspace_committed, change->capacity);
   } else if (const auto generation = builder_.generation_named(message.rest())) {
     (generation == LogBuilder::Generation::young ? details_.young : details_.old) = change;
     if (const auto eden = figures.take(" Eden: ") ? figures.change() : std::nullopt) log.eden = eden->capacity;

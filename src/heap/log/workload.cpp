@@ -315,8 +315,7 @@ std::vector<std::string> flags_like(const GcLog& log, const Geometry& geometry) 
   if (log.flags) {
     std::vector<std::string> flags = log.flag_words;
     std::erase_if(flags, [&](const std::string& word) {
-      return std::ranges::count(log.flags->unmodelled, word) != 0 || contains(word, "Print") ||
-             contains(word, "HeapDump");
+      return std::ranges::contains(log.flags->unmodelled, word) || word.contains("Print") || word.contains("HeapDump");
     });
     return flags;
   }

@@ -128,7 +128,7 @@ void Interpreter::link(const Pool& holders, const Pool& targets) {
   if (holder == nullptr) return;
   // The runtime's own objects, such as strings and loaders, are not the script's to rewire.
   const Klass& klass = vm_.model().klass_of(holder);
-  if (&klass != vm_.classes().known().objects && std::ranges::find(classes_, &klass) == classes_.end()) return;
+  if (&klass != vm_.classes().known().objects && !std::ranges::contains(classes_, &klass)) return;
   if (const std::size_t count = vm_.model().slot_count(holder); count != 0)
     vm_.store(holder, draw({0, count - 1}), target);
 }

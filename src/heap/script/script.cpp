@@ -197,7 +197,7 @@ class Parser {
     }
     if (form.verb == Verb::chain || form.verb == Verb::tree) {
       const ClassDeclaration& klass = script_.classes[statement.klass];
-      if (std::ranges::count(klass.fields, FieldType::reference, &Field::type) == 0) {
+      if (!std::ranges::contains(klass.fields, FieldType::reference, &Field::type)) {
         throw InputError(
             fmt::format("a {} needs a class with a `ref` field, and {:.40} has none", form.name(), klass.name));
       }
