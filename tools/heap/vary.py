@@ -3,20 +3,22 @@
 
 usage: vary.py JAVA FOLDER FIRST_SEED COUNT
 
-Writes FOLDER/SEED.heap and FOLDER/oracle.jsonl, for compare.py. A case on which three runs of the JVM disagree is
-left out, and the next seed takes its place.
+Writes FOLDER/SEED.heap and FOLDER/oracle.jsonl, for compare.py. A case is left out, and the next seed takes its place, if
+three runs of the JVM disagree on it, or if the JVM thrashes without end.
 """
 import itertools
 import json
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from random import Random
 
 import record
-from compare import K
+from compare import K, Row
 
 M = K * K
+LONGEST_RUN_SECONDS = 30
 COLLECTORS = [["-XX:+UseSerialGC"], ["-XX:+UseParallelGC", "-XX:-UseAdaptiveSizePolicy"], ["-XX:+UseConcMarkSweepGC"],
               ["-XX:+UseSerialGC"], ["-XX:+UseParallelGC", "-XX:-UseAdaptiveSizePolicy", "-XX:-UseParallelOldGC"]]
 
@@ -121,6 +123,16 @@ class Case:
         self.lines += self.loop(count, f"loader {classes} into {self.pool(count // self.random.choice([1, 8, 60]))}")
 
 
+def steady_row(java: str, classes: str, script: Path, flags: list[str]) -> Row | None:
+    try:
+        results = [record.run(java, classes, str(script), flags, f"{classes}/gc.log", LONGEST_RUN_SECONDS)
+                   for _ in range(3)]
+    except subprocess.TimeoutExpired:
+        return None
+    row = record.oracle_row(script.name, flags, results)
+    return None if record.instability(row, results) else row
+
+
 def main() -> None:
     if len(sys.argv) != 5:
         sys.exit(__doc__)
@@ -132,10 +144,9 @@ def main() -> None:
             seed = next(seeds)
             case, script = Case(seed), folder / f"{seed}.heap"
             script.write_text(case.script())
-            results = [record.run(java, classes, str(script), case.flags, f"{classes}/gc.log") for _ in range(3)]
-            row = record.oracle_row(script.name, case.flags, results)
-            if record.instability(row, results):
-                print(f"{seed}: the runs disagree")
+            row = steady_row(java, classes, script, case.flags)
+            if row is None:
+                print(f"{seed}: left out")
                 script.unlink()
                 continue
             print(json.dumps(row, separators=(",", ":")), file=oracle, flush=True)
