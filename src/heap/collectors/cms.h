@@ -21,7 +21,6 @@ class CmsCollector final : public SerialCollector {
   void idle(std::chrono::milliseconds time) override;
 
  private:
-  CopyStyle copy_style() const override { return CopyStyle::batched; }
   std::string old_needs_collecting(const YoungPart& /*young*/) override { return {}; }
   FullPart compact(const Request& request, bool before_failing) override;
   void after_pause(const Pause& pause) override;

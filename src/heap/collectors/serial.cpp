@@ -66,8 +66,8 @@ std::size_t SerialCollector::promotion_forecast() { return std::min(promoted_.pa
 bool SerialCollector::promotion_is_safe() { return heap_.to().empty() && heap_.old().room() >= promotion_forecast(); }
 
 YoungPart SerialCollector::try_young() {
-  YoungPart young =
-      promotion_is_safe() ? collect_young(copy_style()) : YoungPart{host_.occupancy(), host_.occupancy(), {}, true};
+  YoungPart young = promotion_is_safe() ? collect_young(CopyStyle::breadth_first)
+                                        : YoungPart{host_.occupancy(), host_.occupancy(), {}, true};
   promoted_.sample(young.promoted());
   young_is_stuck_ = !young.succeeded();
   if (young.succeeded()) young.tenuring_threshold = tenuring_threshold_ = next_tenuring_threshold(young.scavenge.ages);

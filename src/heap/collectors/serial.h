@@ -19,7 +19,6 @@ class SerialCollector : public Collector {
   bool promotion_is_safe();
   std::size_t promotion_forecast();
 
-  virtual CopyStyle copy_style() const { return CopyStyle::breadth_first; }
   // Why old needs collecting after a young collection that went well, if it does.
   virtual std::string old_needs_collecting(const YoungPart& young);
   virtual FullPart compact(const Request& request, bool before_failing);

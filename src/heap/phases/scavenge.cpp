@@ -83,7 +83,6 @@ class Scavenger {
         model_(heap_.model()),
         to_(heap_.to()),
         buffered_(style == CopyStyle::buffered),
-        batched_(style == CopyStyle::batched),
         shares_copies_(buffered_ && world.workers.count() > 1),
         threshold_(tenuring_threshold),
         survivor_buffer_(buffered_ ? kSurvivorBuffer : 0),
@@ -193,8 +192,6 @@ class Scavenger {
     if (place != nullptr) {
       mark = mark.with_age(mark.age() + 1);
       result_.ages[mark.age()] += size;
-    } else if (batched_) {
-      place = heap_.old().allocate_from_batch(size);
     } else {
       place =
           promotion_buffer_.allocate(size, [&](std::size_t bytes) { return heap_.old().allocate_or_expand(bytes); });
@@ -246,7 +243,6 @@ class Scavenger {
   const ObjectModel model_;
   Space& to_;
   const bool buffered_;
-  const bool batched_;
   const bool shares_copies_;
   const unsigned threshold_;
   CopyBuffer survivor_buffer_;

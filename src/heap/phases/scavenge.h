@@ -9,8 +9,7 @@ namespace nmt::heap {
 
 // The order of copying decides who gets the survivor space and who is promoted early, so it follows HotSpot's.
 enum class CopyStyle {
-  breadth_first,  // Serial
-  batched,        // CMS: likewise, into batches of blocks in old
+  breadth_first,  // Serial and CMS
   buffered,       // Parallel: depth first, last reference first, through promotion buffers
 };
 

@@ -11,8 +11,6 @@ namespace {
 constexpr std::size_t kDefaultPermSize = 21248 * kKiB;
 constexpr std::size_t kDefaultMaxPermSize = 82 * kMiB;
 constexpr std::size_t kMostWorkers = 64;
-// Of a JVM's own live data, soft references hold about this much. Clearing them buys a few last collections.
-constexpr std::size_t kJdkCaches = 12 * kKiB;
 
 std::size_t perm_limit_of(const JvmFlags& flags, const RunOptions& options) {
   if (!options.perm_gen) return 0;
@@ -57,10 +55,7 @@ void Vm::start_up(const RunOptions& options) {
     fail_native(Category::heap, initial.heap());
   }
   classes_.load_known_classes();
-  const std::size_t cached = options.resident >= 16 * kJdkCaches ? kJdkCaches : 0;
-  add_resident(options.resident - cached, false);
-  if (cached != 0)
-    jdk_caches_ = roots_.soft.add(make(*classes_.known().bytes, cached - classes_.known().bytes->layout.base_size));
+  add_resident(options.resident, false);
   if (has_perm_gen()) add_resident(options.resident_metaspace, true);
   // A real JVM's figures are comparable only from a full collection on, which also counts in its averages.
   collector_->collect({Cause::system_gc});
@@ -162,10 +157,7 @@ void Vm::advance_clock() {
 
 void Vm::prepare_collection(SoftReferences soft) {
   tlab_.retire(heap_.eden());
-  if (soft == SoftReferences::clear_all) {
-    reflection_.clear_unused_for(std::nullopt);
-    if (jdk_caches_) roots_.soft.set(*jdk_caches_, nullptr);
-  }
+  if (soft == SoftReferences::clear_all) reflection_.clear_unused_for(std::nullopt);
   if (soft == SoftReferences::clear_stale) {
     const std::size_t free = sizes_.maximum.heap() - std::min(used_after_collection_, sizes_.maximum.heap());
     reflection_.clear_unused_for(std::chrono::milliseconds{free / kMiB * flags_.soft_reference_ms_per_mib});

@@ -88,7 +88,6 @@ class Vm final : CollectorHost {
   UnsafeMemory unsafe_;
   DirectBuffers buffers_;
   Threads threads_;
-  std::optional<Handle> jdk_caches_;
   std::optional<Journal> journal_;
   std::chrono::microseconds clock_{};
   std::size_t used_after_collection_ = 0;

@@ -19,9 +19,6 @@ class FreeList {
   std::byte* take(std::size_t size);
   void clear() { *this = {}; }
 
-  static bool is_small(std::size_t size) { return size < kBins * kObjectAlignment; }
-  bool has_exactly(std::size_t small_size) const { return bins_[small_size / kObjectAlignment] != 0; }
-
   std::size_t bytes() const { return bytes_; }
   std::size_t largest() const;
 

@@ -6,7 +6,6 @@ namespace nmt::heap {
 namespace {
 
 constexpr std::size_t kMinHeapDeltaBytes = 192 * kKiB;
-constexpr std::size_t kBlocksPerBatch = 16;  // OldPLABSize
 
 }  // namespace
 
@@ -19,14 +18,6 @@ OldGeneration::OldGeneration(Space& old_space, std::size_t alignment)
 std::byte* OldGeneration::expand_and_allocate(std::size_t size) {
   expand(std::max(size, smallest_resize_));
   return allocate(size);
-}
-
-std::byte* OldGeneration::allocate_from_batch(std::size_t size) {
-  const bool needs_batch = FreeList::is_small(size) && !holes.has_exactly(size);
-  std::byte* const batch = needs_batch ? allocate(kBlocksPerBatch * size) : nullptr;
-  if (batch == nullptr) return allocate_or_expand(size);
-  for (std::size_t block = kBlocksPerBatch - 1; block != 0; --block) holes.add(batch + block * size, size);
-  return batch;
 }
 
 void OldGeneration::expand(std::size_t bytes) { space.resize(capacity() + round_up(bytes, alignment_)); }

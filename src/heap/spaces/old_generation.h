@@ -38,9 +38,6 @@ class OldGeneration {
     return memory != nullptr ? memory : expand_and_allocate(size);
   }
   std::byte* expand_and_allocate(std::size_t size);
-  // For CMS's promotions. It cuts small blocks in batches of one size, and the spare ones are of no use to larger
-  // objects, so old fragments even while nothing dies.
-  std::byte* allocate_from_batch(std::size_t size);
 
   // By at least this much if it can, or else as far as it can.
   void expand(std::size_t bytes);
