@@ -84,6 +84,8 @@ NMT_EXPORT long syscall(long number, ...) noexcept {
           track::map(NMT_CALLER, {pointer(0), size(1), integer(2), integer(3), integer(4), words[5]}));
     case SYS_munmap: return sys::with_errno(track::unmap(pointer(0), size(1)));
     case SYS_mprotect: return sys::with_errno(track::protect(NMT_CALLER, pointer(0), size(1), integer(2)));
+    case SYS_pkey_mprotect:
+      return sys::with_errno(track::protect(NMT_CALLER, pointer(0), size(1), integer(2), integer(3)));
     case SYS_mremap:
       return sys::with_errno(track::remap(NMT_CALLER, pointer(0), size(1), size(2), integer(3), pointer(4)));
     case SYS_prctl: return integer(0) == PR_SET_SECCOMP ? install_filter(integer(1), words[2], pass_on) : pass_on();

@@ -27,6 +27,10 @@ NMT_EXPORT int mprotect(void* start, std::size_t size, int protection) noexcept 
   return static_cast<int>(nmt::sys::with_errno(nmt::track::protect(NMT_CALLER, start, size, protection)));
 }
 
+NMT_EXPORT int pkey_mprotect(void* start, std::size_t size, int protection, int key) noexcept {
+  return static_cast<int>(nmt::sys::with_errno(nmt::track::protect(NMT_CALLER, start, size, protection, key)));
+}
+
 NMT_EXPORT void* mremap(void* start, std::size_t old_size, std::size_t new_size, int flags, ...) noexcept {
   std::va_list rest;
   va_start(rest, flags);

@@ -184,18 +184,19 @@ long remap(stack::Caller caller, void* start, std::size_t old_size, std::size_t 
   });
 }
 
-long protect(stack::Caller caller, void* start, std::size_t size, int protection) noexcept {
+long protect(stack::Caller caller, void* start, std::size_t size, int protection, int key) noexcept {
+  const long call = key == -1 ? SYS_mprotect : SYS_pkey_mprotect;
   const Visit visit;
   ThreadState& thread = visit.thread();
   look_at_clock(thread);
   Range rest = Range::of(start, size);
-  if (rest.size() == 0) return sys::call_for_host(SYS_mprotect, start, size, protection);
+  if (rest.size() == 0) return sys::call_for_host(call, start, size, protection, key);
   // The kernel too works upwards, and keeps what it has changed before it fails. A run succeeds or fails whole.
   long result = 0;
   for (Range run{}; result == 0 && rest.size() > 0; rest.start = run.end) {
     const auto claim = [&] { return commitment_in(run = first_run(rest), protection); };
     result = within_ceilings(thread, caller, claim, [&] {
-      const long changed = sys::call_for_host(SYS_mprotect, run.start, run.size(), protection);
+      const long changed = sys::call_for_host(call, run.start, run.size(), protection, key);
       if (changed == 0) regions::protect(thread, run, protection);
       return changed;
     });

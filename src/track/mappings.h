@@ -20,6 +20,7 @@ long map(stack::Caller caller, const MapRequest& request) noexcept;
 long unmap(void* start, std::size_t size) noexcept;
 long remap(stack::Caller caller, void* start, std::size_t old_size, std::size_t new_size, int flags,
            void* target) noexcept;
-long protect(stack::Caller caller, void* start, std::size_t size, int protection) noexcept;
+// `key` is pkey_mprotect's protection key, or -1 for none.
+long protect(stack::Caller caller, void* start, std::size_t size, int protection, int key = -1) noexcept;
 
 }  // namespace nmt::track

@@ -18,7 +18,8 @@ namespace {
 constexpr std::string_view kRedirected =
     "malloc free calloc realloc reallocarray free_sized free_aligned_sized memalign aligned_alloc posix_memalign "
     "valloc pvalloc malloc_usable_size __libc_malloc __libc_free __libc_calloc __libc_realloc __libc_memalign "
-    "__libc_valloc __libc_pvalloc mallinfo mallinfo2 malloc_trim mmap mmap64 munmap mprotect mremap _exit";
+    "__libc_valloc __libc_pvalloc mallinfo mallinfo2 malloc_trim mmap mmap64 munmap mprotect mremap _exit "
+    "pkey_mprotect";
 
 struct mallinfo (*g_libc_figures)() noexcept = nullptr;
 bool g_libc_heap_is_used = false;

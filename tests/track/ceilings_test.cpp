@@ -48,6 +48,7 @@ TEST_CASE("a ceiling counts a mapping's pages as they are committed", "[ceiling]
       GENERATE("map a 512k; malloc b 512k; !map c 1; !malloc c 1; cut a 4k 8k; map c 4k",
                "reserve a 100m; commit a 1m 0; commit a 1m 0; !commit a 4k 1m; uncommit a 8k 0; commit a 8k 50m",
                "reserve a 100m; overlay a 1m 0; overlay a 1m 0; !overlay a 8k 1020k; cut a 4k 0; overlay a 8k 1020k",
+               "reserve a 100m; keyed a 1m 0; !keyed a 4k 1m",
                "map a 900k; remap a 1m; !remap a 1025k; remap a 4k; malloc b 1020k");
   CAPTURE(script);
   const analysis::Usage usage =

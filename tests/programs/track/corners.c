@@ -68,6 +68,8 @@ static void like_glibc(char** arguments) {
   SHOW(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, -1, 0) == MAP_FAILED ? NULL : &errno, 0, 0, 1, 0);
   SHOW(munmap((void*)1, 4096) != 0 ? NULL : &errno, 0, 0, 1, 0);
   SHOW(mprotect((void*)4096, 4096, PROT_READ) != 0 ? NULL : &errno, 0, 0, 1, 0);
+  void* const page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  SHOW(pkey_mprotect(page, 4096, PROT_READ, 99) != 0 ? NULL : &errno, 0, 0, 1, 0);
   SHOW(mremap((void*)4096, 4096, 8192, MREMAP_MAYMOVE) == MAP_FAILED ? NULL : &errno, 0, 0, 1, 0);
 }
 

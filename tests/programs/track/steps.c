@@ -1,7 +1,7 @@
 // steps STEP...: takes each argument as one call, and exits 1 at the first that does not end as it says.
 //
 //   malloc|calloc|memalign|realloc|map|reserve|remap SLOT SIZE     free|unmap SLOT       a SLOT is a letter
-//   commit|uncommit|overlay|cut SLOT SIZE OFFSET                   on a part of a mapping
+//   commit|keyed|uncommit|overlay|cut SLOT SIZE OFFSET             on a part of a mapping
 //   thread SLOT SIZE, join SLOT      in CATEGORY      wait NAME    a leading "!" means that the call must be refused
 #include <malloc.h>
 #include <pthread.h>
@@ -56,6 +56,7 @@ FRAME int do_remap(const struct Step* step) {
 }
 FRAME int do_unmap(const struct Step* step) { return munmap(step->slot->start, step->slot->size) == 0; }
 FRAME int do_commit(const struct Step* step) { return mprotect(part(step), step->size, kOpen) == 0; }
+FRAME int do_keyed(const struct Step* step) { return pkey_mprotect(part(step), step->size, kOpen, -1) == 0; }
 FRAME int do_uncommit(const struct Step* step) { return mprotect(part(step), step->size, PROT_NONE) == 0; }
 FRAME int do_cut(const struct Step* step) { return munmap(part(step), step->size) == 0; }
 FRAME int do_overlay(const struct Step* step) {
@@ -88,7 +89,7 @@ static const struct {
               {"free", do_free},         {"map", do_map},       {"reserve", do_reserve},   {"remap", do_remap},
               {"unmap", do_unmap},       {"commit", do_commit}, {"cut", do_cut},           {"overlay", do_overlay},
               {"uncommit", do_uncommit}, {"thread", do_thread}, {"join", do_join},         {"in", do_in},
-              {"wait", do_wait}};
+              {"wait", do_wait},         {"keyed", do_keyed}};
 
 static int ends_as_said(const char* text) {
   static struct Slot slots[128];
