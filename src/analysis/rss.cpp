@@ -78,18 +78,18 @@ std::string_view owner_by_place(const Mapping& mapping, const Mapping& below) {
 
 class RssTally {
  public:
-  explicit RssTally(const Profile& profile)
+  RssTally(const Profile& profile, pid_t pid)
       : profile_(profile),
-        space_(*profile.live_pid),
+        space_(pid),
         heap_(spans_of(profile, record::Span::Use::blocks)),
         owners_(recorded_owners(profile, space_)) {}
 
   RssAccount add_up() {
-    RssAccount account{.bytes = 0};
+    RssAccount account;
     const Mapping nothing;
     const Mapping* below = &nothing;
     for (const Mapping& mapping : space_.mappings()) {
-      *account.bytes += static_cast<std::int64_t>(mapping.resident);
+      account.bytes = account.bytes.value_or(0) + static_cast<std::int64_t>(mapping.resident);
       account.swapped_bytes += static_cast<std::int64_t>(mapping.swapped);
       if (mapping.resident != 0) add_mapping(mapping, *below);
       below = &mapping;
@@ -163,7 +163,7 @@ RssAccount account_for_rss(const Profile& profile) {
                               : "RSS is known only for a running process, by its pid."};
   }
   try {
-    return RssTally{profile}.add_up();
+    return RssTally{profile, *profile.live_pid}.add_up();
   } catch (const Error& error) {
     return {.note = fmt::format("RSS is not known: {}.", error.what())};
   }

@@ -20,7 +20,7 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
 // posix_spawn can neither hand on an ignored SIGCHLD nor run a script that has no #! line. The error is in `cause`.
 [[gnu::noinline]] pid_t start(char* const* arguments, char* const* environment, const sigset_t& mask,
                               sighandler_t on_child, volatile int& cause) {
-  const pid_t pid = vfork();
+  const pid_t pid = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (pid != 0) return pid;
   signal(SIGCHLD, on_child);
   sigprocmask(SIG_SETMASK, &mask, nullptr);

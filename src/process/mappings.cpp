@@ -75,7 +75,7 @@ AddressSpace::AddressSpace(pid_t pid) {
 }
 
 RangeSet AddressSpace::pages(Range range, PageMap::Pages wanted) const {
-  std::optional<RangeSet> found = page_map_->find(range, wanted);
+  std::optional<RangeSet> found = page_map_ ? page_map_->find(range, wanted) : std::nullopt;
   if (!found) fail("cannot read /proc/{}/pagemap; has the process just ended?", thread_);
   return std::move(*found);
 }

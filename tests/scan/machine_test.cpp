@@ -35,7 +35,7 @@ class MemoryLimit {
  public:
   MemoryLimit() {
     const std::string membership = process::read_file("/proc/self/cgroup", kMiB);
-    const CgroupPath own = memory_cgroup_path(membership).value();
+    const CgroupPath own = memory_cgroup_path(membership).value_or(CgroupPath{});
     // Under version 2, a group that has processes cannot limit a group inside it.
     path_ = fmt::format("/sys/fs/cgroup{}/nmt-test-{}", own.is_v2 ? "" : fmt::format("/memory{}", own.path), getpid());
     fs::create_directory(path_);
@@ -83,7 +83,7 @@ process::MemoryCgroup version_2_group(int oom_kills) {
   mount.write("pod/app/memory.events",
               fmt::format("low 0\nhigh 0\nmax 31\noom 9\noom_kill {}\noom_group_kill 0\n", oom_kills));
   const std::string mounts = fmt::format("35 24 0:30 / {} rw,relatime shared:9 - cgroup2 cgroup2 rw\n", mount.path());
-  return process::read_memory_cgroup("0::/pod/app\n", mounts).value();
+  return process::read_memory_cgroup("0::/pod/app\n", mounts).value_or(process::MemoryCgroup{});
 }
 
 process::KernelLog log_with_kill(int priority, int pid, int second) {

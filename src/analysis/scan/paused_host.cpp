@@ -6,6 +6,11 @@
 namespace nmt::analysis {
 namespace {
 
+pid_t pid_of(const Profile& running) {
+  if (!running.live_pid) fail("process {} is not running", running.process.pid);
+  return *running.live_pid;
+}
+
 // With no block to look at, a scan of a program that has its own malloc would say that all is well.
 void require_tracked_malloc(const Profile& profile) {
   const auto has_allocated = [](const Site& site) {
@@ -18,13 +23,13 @@ void require_tracked_malloc(const Profile& profile) {
 }  // namespace
 
 PausedHost::PausedHost(const Profile& running, const Progress& progress)
-    : pause(*running.live_pid),
+    : pause(pid_of(running)),
       profile(read_profile(running.target)),
-      space(*running.live_pid),
+      space(pid_of(running)),
       memory(space.thread()),
       heap(profile),
       written(space.written()) {
-  if (profile.live_pid != running.live_pid) fail("process {} has just ended", *running.live_pid);
+  if (profile.live_pid != running.live_pid) fail("process {} has just ended", pid_of(running));
   require_tracked_malloc(profile);
   if (!progress) return;
   memory.on_progress = [this, progress](std::uint64_t bytes) {

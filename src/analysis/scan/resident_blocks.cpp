@@ -68,7 +68,8 @@ ByCategory absent_bytes(const Profile& profile, pid_t thread, const process::Ran
   ByCategory bytes(profile.categories.size());
   for (const Range& run : resident.ranges()) {
     const std::optional<FoundBlock> block = absent.find(run.end) != nullptr ? finder.find(run) : std::nullopt;
-    const Site* const site = block ? profile.find(block->header.site()) : nullptr;
+    if (!block) continue;
+    const Site* const site = profile.find(block->header.site());
     if (site == nullptr) continue;
     const Range payload{block->payload, block->payload + block->header.size()};
     bytes[index_of(site->category)] += static_cast<std::int64_t>(absent.size_within(payload));

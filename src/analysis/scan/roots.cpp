@@ -57,7 +57,7 @@ class RootFinder {
       }
     }
     // In a forked child the parent's other threads are gone through no fault of the program's.
-    const bool is_forked = process::is_fork_without_exec(*host_.profile.live_pid);
+    const bool is_forked = host_.profile.live_pid.transform(process::is_fork_without_exec).value_or(false);
     for (const ThreadStack& stack : stacks_) {
       if (!is_forked && !descriptors.contains(stack.descriptor)) drop_ended(stack);
     }

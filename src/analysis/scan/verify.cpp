@@ -36,7 +36,8 @@ class GuardCheck {
     if (!block.header.is_live(block.payload)) return;
     const std::size_t size = block.header.size();
     const auto damage = record::guard_damage(block.header, block.payload, step + size % 16);
-    const Site* const site = damage ? profile_.find(block.header.site()) : nullptr;
+    if (!damage) return;
+    const Site* const site = profile_.find(block.header.site());
     if (site == nullptr || ++result_.damaged_count > Verification::kMostListed) return;
     const auto seal = std::bit_cast<std::array<std::byte, 8>>(block.header.seal);
     const std::span bytes =

@@ -19,13 +19,16 @@
 
 namespace {
 
-[[gnu::always_inline]] inline void** used(void* block) {
+[[gnu::always_inline]] inline void* used(void* block) {
   asm volatile("" : : "r"(block) : "memory");
-  return static_cast<void**>(block);
+  return block;
 }
-[[gnu::always_inline]] inline void** take(size_t size) { return used(calloc(1, size)); }
+[[gnu::always_inline]] inline void* take(size_t size) { return used(calloc(1, size)); }
+[[gnu::always_inline]] inline void store(void* memory, size_t slot, void* pointer) {
+  static_cast<void* volatile*>(memory)[slot] = pointer;
+}
 
-void** map_page(int sharing) {
+void* map_page(int sharing) {
   return used(mmap(nullptr, 4096, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0));
 }
 
@@ -55,46 +58,46 @@ FRAME void lose_large() {
 }
 FRAME void lose_grown() { used(realloc(take(10), 3000)); }
 
-FRAME void** lose_tail(void* next) {
-  void** const node = take(32);
-  *node = next;
+FRAME void* lose_tail(void* next) {
+  void* const node = take(32);
+  store(node, 0, next);
   return node;
 }
 FRAME void lose_list() {
   void* tail = nullptr;
   for (int i = 0; i < 9; ++i) tail = lose_tail(tail);
-  *static_cast<void* volatile*>(take(48)) = tail;
+  store(take(48), 0, tail);
 }
 
 FRAME void lose_cycle() {
-  void** nodes[3];
-  for (void**& node : nodes) node = take(24);
-  for (int i = 0; i < 3; ++i) *nodes[i] = nodes[(i + 1) % 3];
+  void* nodes[3];
+  for (void*& node : nodes) node = take(24);
+  for (int i = 0; i < 3; ++i) store(nodes[i], 0, nodes[(i + 1) % 3]);
 }
 
 FRAME void lose_with_freed_owner() {
-  void** const owner = take(600);
-  owner[5] = take(200);
-  free(used(owner));
+  void* const owner = take(600);
+  store(owner, 5, take(200));
+  free(owner);
 }
 
 // The next owner of the memory never writes where the pointer was.
 FRAME void lose_with_recycled_owner() {
-  void** const owner = take(700);
-  owner[5] = take(210);
-  free(used(owner));
+  void* const owner = take(700);
+  store(owner, 5, take(210));
+  free(owner);
   g_places[0] = malloc(700);
 }
 
 FRAME void lose_with_shrunk_owner() {
-  void** const owner = take(56);
-  owner[6] = take(220);
-  g_places[1] = realloc(used(owner), 48);
+  void* const owner = take(56);
+  store(owner, 6, take(220));
+  g_places[1] = realloc(owner, 48);
 }
 
 FRAME void lose_with_unmapped_owner() {
-  void** const page = map_page(MAP_PRIVATE);
-  *page = take(230);
+  void* const page = map_page(MAP_PRIVATE);
+  store(page, 0, take(230));
   munmap(page, 4096);
 }
 
@@ -112,16 +115,16 @@ FRAME void* lose_with_ended_thread(void*) {
 }
 
 FRAME void keep_in_global() { g_places[3] = take(1001); }
-FRAME void keep_by_interior_pointer() { g_places[4] = take(1002) + 100; }
+FRAME void keep_by_interior_pointer() { g_places[4] = static_cast<char*>(take(1002)) + 800; }
 FRAME void keep_empty() { g_places[5] = take(0); }
-FRAME void keep_in_block() { *static_cast<void* volatile*>(g_places[3]) = take(1003); }
+FRAME void keep_in_block() { store(g_places[3], 0, take(1003)); }
 FRAME void keep_in_tls() { t_place = take(1004); }
-FRAME void keep_in_mapping() { map_page(MAP_PRIVATE)[7] = take(1005); }
-FRAME void keep_in_shared_mapping() { map_page(MAP_SHARED)[7] = take(1006); }
+FRAME void keep_in_mapping() { store(map_page(MAP_PRIVATE), 7, take(1005)); }
+FRAME void keep_in_shared_mapping() { store(map_page(MAP_SHARED), 7, take(1006)); }
 
 FRAME void keep_in_read_only_mapping() {
-  void** const page = map_page(MAP_PRIVATE);
-  *page = take(1007);
+  void* const page = map_page(MAP_PRIVATE);
+  store(page, 0, take(1007));
   mprotect(page, 4096, PROT_READ);
 }
 
@@ -203,5 +206,5 @@ int main(int argc, char** argv) {
   if (ending == "_exit") _exit(0);
   if (ending == "quick_exit") quick_exit(0);
   printf("flushed at exit\n");
-  return atoi(ending.data());
+  return static_cast<int>(strtol(ending.data(), nullptr, 10));
 }

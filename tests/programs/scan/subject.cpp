@@ -38,6 +38,16 @@ constexpr size_t kMiB = 1 << 20;
 
 std::atomic<void*> g_slots[1024];
 
+struct Link {
+  void* next;
+};
+
+struct Knot {
+  void* outside;
+  Knot* next;
+  Knot* other;
+};
+
 [[gnu::noipa]] void* touch(void* memory, size_t size) { return memset(memory, 'x', size); }
 
 void churn(unsigned seed, long steps) {
@@ -83,7 +93,10 @@ void echo() {
 
 FRAME void take_touched() { g_slots[0] = touch(malloc(16 * kMiB), 16 * kMiB); }
 FRAME void take_untouched() { g_slots[1] = calloc(512, kMiB); }
-FRAME void take_quarter_touched() { g_slots[2] = touch(static_cast<char*>(malloc(32 * kMiB)) + 8 * kMiB, 8 * kMiB); }
+FRAME void take_quarter_touched() {
+  char* const block = static_cast<char*>(malloc(32 * kMiB));
+  g_slots[2] = touch(block + 8 * kMiB, 8 * kMiB);
+}
 FRAME void take_quarter_touched_mapping() {
   g_slots[3] = touch(mmap(nullptr, 16 * kMiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4 * kMiB);
 }
@@ -109,18 +122,18 @@ FRAME void go_deep() {
 }
 
 FRAME void take_many(long count) {
-  while (count-- != 0) g_slots[0] = new void* {g_slots[0]};
+  while (count-- != 0) g_slots[0] = new Link{g_slots[0]};
 }
 
 // A ring, with a pointer from each block to a random other, and one to `outside`.
 FRAME void* make_tangle(size_t count, void* outside) {
-  std::vector<void**> nodes(count);
-  for (void**& node : nodes) node = new void*[3]{outside};
+  std::vector<Knot*> nodes(count);
+  for (Knot*& node : nodes) node = new Knot{outside, nullptr, nullptr};
   std::minstd_rand random;
   std::ranges::shuffle(nodes, random);
   for (size_t i = 0; i < count; ++i) {
-    nodes[i][1] = nodes[(i + 1) % count];
-    nodes[i][2] = nodes[random() % count];
+    nodes[i]->next = nodes[(i + 1) % count];
+    nodes[i]->other = nodes[random() % count];
   }
   return nodes.front();
 }
@@ -136,16 +149,17 @@ FRAME void hog() {
   for (size_t i = 0; i < 256; ++i) g_slots[i] = touch(malloc(kMiB), kMiB);
 }
 
-int main(int /*argc*/, char** argv) {
+int main(int argc, char** argv) {
   const std::string_view mode = argv[1];
+  const long count = strtol(argv[argc - 1], nullptr, 10);
   if (mode == "busy") keep_busy();
   if (mode == "waiting") wait_in_calls();
-  if (mode == "many") take_many(atol(argv[2]));
+  if (mode == "many") take_many(count);
   if (mode == "tangle") {
-    g_slots[0] = make_tangle(atol(argv[2]), nullptr);
-    std::thread{make_tangle, atol(argv[2]), g_slots[0].load()}.join();
+    g_slots[0] = make_tangle(count, nullptr);
+    std::thread{make_tangle, count, g_slots[0].load()}.join();
   }
-  if (mode == "underflow") write_before_block(atol(argv[2]));
+  if (mode == "underflow") write_before_block(count);
   if (mode == "undumpable") prctl(PR_SET_DUMPABLE, 0);
   if (mode == "resident") {
     for (auto take : {take_touched, take_untouched, take_quarter_touched, take_quarter_touched_mapping, take_scattered,
