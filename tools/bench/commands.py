@@ -46,16 +46,16 @@ def tracked(build: Path, program: str, *arguments: str) -> Iterator[int]:
         yield child.pid
 
 
-def fastest(command: list[str], by_cpu: bool) -> float:
-    """Seconds. A slow command runs only once."""
+def fastest(command: list[str], by_cpu: bool) -> str:
+    """The time, or why there is none. A slow command runs only once."""
     workload = Workload(command[1], "commands", command, good_statuses=(0, 1))
     times: list[float] = []
     while len(times) < MOST_ROUNDS and sum(times) < SECONDS_PER_CELL:
         cost = measure(workload, Tool("nmt"))
         if not isinstance(cost, Cost):
-            raise SystemExit(f"{' '.join(command)}: {cost}")
+            return cost
         times.append(cost.cpu_seconds if by_cpu else cost.seconds)
-    return min(times)
+    return f"{min(times) * 1000:,.0f} ms"
 
 
 def main() -> None:
@@ -74,7 +74,7 @@ def main() -> None:
             time.sleep(HISTORY_SECONDS)
             for name, cells in rows.items():
                 words = [word.format(pid=pid, scratch=scratch) for word in COMMANDS[name].split()]
-                cells.append(f"{fastest([str(build / 'bin/nmt'), *words], arguments.cpu) * 1000:,.0f} ms")
+                cells.append(fastest([str(build / "bin/nmt"), *words], arguments.cpu))
 
     print("\nThe fastest run of each command on a running process, with output to /dev/null.\n")
     print_line(["command", *(f"{sites:,} sites" for sites in SITE_COUNTS)])
