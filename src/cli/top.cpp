@@ -5,6 +5,7 @@
 
 #include "analysis/target.h"
 #include "cli/commands.h"
+#include "render/text.h"
 #include "render/top/processes_screen.h"
 #include "render/top/sites_screen.h"
 
@@ -17,7 +18,9 @@ void print_once(const render::top::Screen& screen) {
   const render::top::Page page = screen.page(terminal.width());
   for (const auto lines :
        {std::span{page.heading}, std::span{page.rows}.first(std::min(page.rows.size(), kRowsPrinted))}) {
-    for (const render::top::Line& line : lines) terminal.line("{}", terminal.paint(line.style, line.text));
+    for (const render::top::Line& line : lines) {
+      terminal.line("{}", terminal.paint(line.style, render::shorten(line.text, terminal.width())));
+    }
   }
 }
 
