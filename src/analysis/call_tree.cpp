@@ -2,14 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 namespace nmt::analysis {
 
 CallTree::Index CallTree::add(const Profile& profile, const Site& site, Index base) {
   const Stack stack = profile.frames(site);
   if (stack.empty()) return child(base, stackless_name(profile, site));
-  for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
-    const auto [named, is_new] = frame_names_.try_emplace(*frame);
-    if (is_new) named->second = name_index(naming_(**frame));
+  for (const Frame* frame : stack | std::views::reverse) {
+    const auto [named, is_new] = frame_names_.try_emplace(frame);
+    if (is_new) named->second = name_index(naming_(*frame));
     base = child(base, named->second);
   }
   return base;

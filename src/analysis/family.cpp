@@ -113,7 +113,7 @@ void Family::collect_command(const std::vector<ListedRecord>& records, pid_t com
   outcome_.command = settle(last.target(), keep, wait_status);
   for (const ListedRecord& listed : own) {
     const bool is_in_directory = listed.path.starts_with(record::kDirectoryPrefix);
-    if (is_in_directory && !(killed && &listed == &last)) unlink(listed.path.c_str());
+    if (is_in_directory && (!killed || &listed != &last)) unlink(listed.path.c_str());
   }
 }
 

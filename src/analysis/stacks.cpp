@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "process/files.h"
 #include "symbols/names.h"
@@ -40,10 +41,10 @@ StackId Stacks::add(record::Frame frame, StackId caller) {
 
 StackId Stacks::add_named(std::span<const symbols::Location> locations) {
   StackId stack = StackId::none;
-  for (auto location = locations.rbegin(); location != locations.rend(); ++location) {
-    const std::size_t hash = std::hash<std::string>{}(location->function + '\n' + location->file) + location->line;
-    const record::Frame frame = record::make_frame(record::ModuleId::label, hash >> 16 ^ location->line);
-    given_.try_emplace(frame, 1, *location);
+  for (const symbols::Location& location : locations | std::views::reverse) {
+    const std::size_t hash = std::hash<std::string>{}(location.function + '\n' + location.file) + location.line;
+    const record::Frame frame = record::make_frame(record::ModuleId::label, hash >> 16 ^ location.line);
+    given_.try_emplace(frame, 1, location);
     const auto same = [&](const Node& node) { return node.frame == frame && node.caller == stack; };
     const auto known = std::ranges::find_if(nodes_, same);
     stack = known != nodes_.end() ? static_cast<StackId>(known - nodes_.begin() + 1) : add(frame, stack);

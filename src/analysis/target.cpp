@@ -29,7 +29,7 @@ std::vector<std::string> record_directories(const std::string& root) {
   const std::string parent = root + process::directory_of(record::kDirectoryPrefix);
   std::vector<std::string> directories;
   for (const std::string& name : process::list_directory(parent)) {
-    const std::string path = parent + "/" + name;
+    const std::string path = fmt::format("{}/{}", parent, name);
     struct stat status{};
     if (path.starts_with(root + std::string{record::kDirectoryPrefix}) && lstat(path.c_str(), &status) == 0 &&
         S_ISDIR(status.st_mode) && (!root.empty() || path == record_directory(status.st_uid))) {
@@ -103,7 +103,7 @@ std::string record_directory(uid_t user) {
 }
 
 Target find_target(std::string_view pid_or_file) {
-  const Target file{std::string{pid_or_file}};
+  Target file{std::string{pid_or_file}};
   const std::optional<pid_t> pid = as_pid(pid_or_file);
   if (!pid) return file;
   if (std::optional<Target> target = record_in_container(*pid)) return *target;

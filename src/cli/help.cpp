@@ -69,6 +69,7 @@ void print_help(std::FILE* stream, const Command& command, std::string_view path
   std::vector<HelpEntry> commands;
   std::vector<HelpEntry> positionals;
   std::vector<HelpEntry> options;
+  commands.reserve(command.subcommands.size());
   for (const Command& subcommand : command.subcommands) {
     commands.push_back({std::string{subcommand.name}, subcommand.summary});
   }

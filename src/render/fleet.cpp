@@ -39,7 +39,7 @@ Json ended_rows_json() {
 
 std::vector<std::string> ProcessLine::cells() const {
   const char* without_growth = bytes_per_second ? "steady" : "unknown";
-  return {std::to_string(pid),           grows() ? rate_text(*bytes_per_second) : without_growth,
+  return {std::to_string(pid),           grows() ? rate_text(bytes_per_second.value_or(0)) : without_growth,
           bytes_text(total.bytes()),     bytes_text(total.peak_bytes),
           duration_text(process.age_ms), process.command()};
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <protozero/pbf_builder.hpp>
+#include <ranges>
 
 #include "analysis/call_tree.h"
 #include "process/error.h"
@@ -65,10 +66,10 @@ class PprofWriter {
 
   std::string write(const analysis::Measure& shown) {
     // pprof's convention is to put the usual measure last.
-    for (auto measure = analysis::kMeasures.rbegin(); measure != analysis::kMeasures.rend(); ++measure) {
+    for (const analysis::Measure& measure : analysis::kMeasures | std::views::reverse) {
       Message<field::ValueType> type{root_, field::Profile::sample_type};
-      type.add_int64(field::ValueType::type, string_index(measure->pprof_name));
-      type.add_int64(field::ValueType::unit, string_index(measure->is_bytes ? "bytes" : "count"));
+      type.add_int64(field::ValueType::type, string_index(measure.pprof_name));
+      type.add_int64(field::ValueType::unit, string_index(measure.is_bytes ? "bytes" : "count"));
     }
     add_mappings();
     for (const analysis::Site& site : profile_.sites) add_sample(site);

@@ -138,9 +138,8 @@ void print_leaks_json(const Profile& profile, const LeakReport& report, Paused p
 }
 
 void print_run_leaks(const Terminal& terminal, const analysis::RunLeaks& leaks) {
-  for (const analysis::RunLeaks::Leaker& leaker : leaks.worst) {
-    const Profile& profile = leaker.profile;
-    print_leaks(terminal, profile, leak_report(profile, *leaks_at_exit(profile)), {}, kLeaksAtExit, "Leaks: ");
+  for (const auto& [profile, groups, bytes] : leaks.worst) {
+    print_leaks(terminal, profile, leak_report(profile, groups), {}, kLeaksAtExit, "Leaks: ");
     terminal.blank_line();
   }
   if (leaks.leaking_processes > 1) {
@@ -158,10 +157,10 @@ void print_run_leaks(const Terminal& terminal, const analysis::RunLeaks& leaks) 
 
 Json run_leaks_json(const analysis::RunLeaks& leaks) {
   Json worst = Json::array();
-  for (const auto& [profile, bytes] : leaks.worst) {
+  for (const auto& [profile, groups, bytes] : leaks.worst) {
     worst.push_back({{"process", process_json(profile.process)},
                      {"bytes", bytes},
-                     {"leaks", leak_list_json(profile, leak_report(profile, *leaks_at_exit(profile)).leaks)}});
+                     {"leaks", leak_list_json(profile, leak_report(profile, groups).leaks)}});
   }
   return {{"bytes", leaks.lost.bytes},
           {"count", leaks.lost.count},

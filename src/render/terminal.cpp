@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 
 #include "base/environment.h"
+#include "base/kernel_text.h"
 #include "render/text.h"
 
 namespace nmt::render {
@@ -16,7 +16,7 @@ Terminal::Terminal(std::FILE* stream) : stream_(stream) {
   colour_ =
       isatty(descriptor) != 0 && environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
   winsize size{};
-  if (const long columns = std::atol(environment_variable("COLUMNS").data()); columns > 0) {
+  if (const std::uint64_t columns = leading_number(environment_variable("COLUMNS")).value_or(0); columns > 0) {
     width_ = std::min<std::size_t>(columns, kUnlimited);
   } else if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     width_ = size.ws_col;

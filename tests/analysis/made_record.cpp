@@ -7,6 +7,8 @@
 #include "base/sizes.h"
 #include "record/timeline.h"
 
+#include <ranges>
+
 namespace nmt::test {
 
 using namespace record;
@@ -50,7 +52,7 @@ Frame MadeRecord::label(std::string_view function, std::uint32_t line) {
 
 Ref<Node> MadeRecord::stack(const std::vector<Frame>& frames) {
   Ref<Node> node{};
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) node = add(Node{*frame, node});
+  for (const Frame frame : frames | std::views::reverse) node = add(Node{frame, node});
   return node;
 }
 

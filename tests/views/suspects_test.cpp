@@ -99,6 +99,7 @@ TEST_CASE("mixtures of sites with one origin", "[suspects]") {
   Dice dice{stacks};
   const auto investigate = [&](const std::function<Holding(std::size_t)>& draw) {
     std::vector<Holding> holdings;
+    holdings.reserve(kOrigins * stacks);
     for (std::size_t site = 0; site < kOrigins * stacks; ++site) holdings.push_back(draw(site % stacks));
     analysis::Profile profile = simulate_life(20, holdings);
     for (std::size_t site = 0; site < holdings.size(); ++site) {

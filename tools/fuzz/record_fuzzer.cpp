@@ -18,7 +18,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
     analysis::app_by_library(profile);
     if (!analysis::diff_of(profile, profile).sites.empty()) __builtin_trap();
   } catch (const Error&) {
-    // A refusal is a right answer.
+    return 0;  // a refusal is a right answer
   }
   return 0;
 }

@@ -128,12 +128,10 @@ class Detective {
   }
 
   std::vector<Suspect::Caller> callers_of(const std::vector<Suspect::Member>& members) {
-    std::unordered_map<const Frame*, double> by_frame;
-    for (const auto& [site, share] : members) {
-      if (const Frame* caller = origins_.caller_of(origins_.of(*site))) by_frame[caller] += share;
-    }
     std::map<std::string, Suspect::Caller> by_name;
-    for (const auto& [frame, share] : by_frame) {
+    for (const auto& [site, share] : members) {
+      const Frame* frame = origins_.caller_of(origins_.of(*site));
+      if (frame == nullptr) continue;
       by_name.try_emplace(frame->name(), Suspect::Caller{frame, 0}).first->second.share += share;
     }
     std::vector<Suspect::Caller> callers;

@@ -62,7 +62,7 @@ void RecordFile::check_chunks() const {
   for (std::size_t offset = sizeof(Header); offset < used;) {
     const record::Chunk* chunk = record.find(record::Ref<record::Chunk>{static_cast<std::uint32_t>(offset)});
     require(chunk != nullptr && chunk->bytes >= sizeof(record::Chunk) && chunk->bytes % sizeof(record::Chunk) == 0 &&
-                chunk->bytes <= used - offset && chunk->kind != record::Kind{},
+                chunk->bytes <= used - offset && chunk->kind >= record::Kind::text,
             "its chain of chunks is broken");
     offset += chunk->bytes;
   }

@@ -133,6 +133,7 @@ std::vector<record::Name> names_of(const Stacks& stacks, Draft& draft) {
 
 std::vector<record::Fact> facts_of(const Profile& profile, Draft& draft) {
   std::vector<record::Fact> facts;
+  facts.reserve(profile.facts.size() + 1 + profile.blind_spots.size());
   for (const auto& [key, value] : profile.facts) facts.push_back({draft.text(key), draft.text(value), 1});
   if (!profile.fact(kMemoryLimitFact)) {
     const std::optional<std::int64_t> limit = memory_limit_of(profile);

@@ -22,7 +22,9 @@ void RunLeaks::add(const Profile& profile) {
   if (report.lost.count == 0) return;
   ++leaking_processes;
   const auto place = std::ranges::upper_bound(worst, report.lost.bytes, std::greater{}, &Leaker::lost_bytes);
-  if (static_cast<std::size_t>(place - worst.begin()) < kMostKept) worst.insert(place, {profile, report.lost.bytes});
+  if (static_cast<std::size_t>(place - worst.begin()) < kMostKept) {
+    worst.insert(place, {profile, *groups, report.lost.bytes});
+  }
   if (worst.size() > kMostKept) worst.pop_back();
 }
 

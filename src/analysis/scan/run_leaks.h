@@ -8,6 +8,7 @@ namespace nmt::analysis {
 struct RunLeaks {
   struct Leaker {
     Profile profile;
+    LeakGroups groups;
     std::int64_t lost_bytes;
   };
 

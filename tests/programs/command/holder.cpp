@@ -47,7 +47,8 @@ extern "C" {
 
 FRAME bool keep_blocks(int count) {
   for (int i = 0; i < count; ++i) {
-    if ((kept[kept_count] = malloc(1000)) == nullptr) return false;
+    kept[kept_count] = malloc(1000);
+    if (kept[kept_count] == nullptr) return false;
     ++kept_count;
   }
   return true;
@@ -106,7 +107,8 @@ FRAME void descend(int levels) {
 }
 }
 
-FRAME static bool step(std::string_view word, int number) {
+FRAME static bool step(std::string_view word, const char* argument) {
+  const int number = static_cast<int>(strtol(argument, nullptr, 10));
   if (word == "keep") return keep_blocks(number);
   if (word == "drop") drop_blocks(number);
   if (word == "order") shop::take_orders(number);
@@ -123,10 +125,11 @@ FRAME static bool step(std::string_view word, int number) {
 
   printf("ready %d\n", getpid());
   char asked[32];
-  while (fflush(stdout) == 0 && scanf("%31s %d", asked, &number) == 2) puts(step(asked, number) ? "done" : "refused");
+  char digits[32];
+  while (fflush(stdout) == 0 && scanf("%31s %31s", asked, digits) == 2) puts(step(asked, digits) ? "done" : "refused");
   return true;
 }
 
 int main(int count, char** words) {
-  for (int i = 1; i + 1 < count; i += 2) step(words[i], atoi(words[i + 1]));
+  for (int i = 1; i + 1 < count; i += 2) step(words[i], words[i + 1]);
 }
