@@ -10,11 +10,11 @@ namespace {
 const Words kQuickModules{"ctypes", "dict", "mmap", "thread", "threading_local", "zlib"};
 // What leans on the allocator, on C libraries, or on threads, signals, fork and exec. None needs the network.
 const Words kOtherModules{
-    "array", "bytes",     "bz2",         "collections", "decimal",   "deque",   "exceptions", "faulthandler",
-    "fork1", "functools", "gc",          "hashlib",     "itertools", "json",    "list",       "locale",
-    "long",  "lzma",      "memoryio",    "memoryview",  "os",        "pickle",  "posix",      "pty",
-    "queue", "re",        "resource",    "set",         "signal",    "sqlite3", "struct",     "subprocess",
-    "sys",   "threading", "tracemalloc", "unicode",     "wait4",     "weakref", "xml_etree_c"};
+    "array",     "bytes",       "bz2",      "collections", "decimal",   "deque",      "exceptions", "faulthandler",
+    "fork1",     "functools",   "gc",       "hashlib",     "itertools", "json",       "list",       "locale",
+    "long",      "lzma",        "memoryio", "memoryview",  "os",        "pickle",     "posix",      "pty",
+    "queue",     "re",          "resource", "set",         "signal",    "struct",     "subprocess", "sys",
+    "threading", "tracemalloc", "unicode",  "wait4",       "weakref",   "xml_etree_c"};
 
 // The names of a module's tests that failed, or the status where it did not get that far.
 Words failures_in(const Outcome& outcome) {

@@ -78,7 +78,7 @@ TEST_CASE("redis-server serves redis-benchmark, and saves and reloads its data",
   server.allow_seconds(300);
   const Outcome ended = server.finish();
   CHECK(ended.status == 0);
-  CHECK(ended.err == "");
+  CHECK_THAT(ended.err, Catch::Equals(""));
 }
 
 }  // namespace nmt::test

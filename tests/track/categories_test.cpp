@@ -85,7 +85,8 @@ TEST_CASE("the header builds as old C and C++, needs no library, and works with 
       })");
   const Outcome built = run(compiler + Words{"-Wall", "-Wextra", "-pedantic", "-Werror", "-I", source_path("include"),
                                              source, "-o", folder / "tagged"});
-  REQUIRE(built.err == "");
+  INFO(built.err);
+  REQUIRE(built.err.empty());
   CHECK(run({folder / "tagged"}).status == 10);
   const Ended tracked = run_tracked({folder / "tagged"});
   CHECK(tracked.status == 11);

@@ -82,7 +82,7 @@ TEST_CASE("counters match a shadow ledger to the byte, across threads and forks"
     CHECK(ledger_in(profile) == shadow);
     const analysis::Usage noise = usage_of(profile, "noise");
     CHECK((noise.malloc_count <= 1 && noise.malloc_bytes == 100 * noise.malloc_count));
-    CHECK(profile.blind_spots == Words{});
+    CHECK_THAT(profile.blind_spots, Catch::Equals(Words{}));
   }
 }
 

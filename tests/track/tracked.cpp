@@ -1,5 +1,6 @@
 #include "track/tracked.h"
 
+#include <stdexcept>
 #include <utility>
 
 #include "base/split.h"
@@ -56,7 +57,9 @@ Outcome Stepped::kill() {
 }
 
 analysis::Usage usage_of(const Profile& profile, std::string_view category) {
-  return profile.category(profile.find_category(category).value()).usage;
+  const auto found = profile.find_category(category);
+  if (!found) throw std::runtime_error{"no category " + std::string{category}};
+  return profile.category(*found).usage;
 }
 
 Words functions_of(const Profile& profile, analysis::StackId stack) {

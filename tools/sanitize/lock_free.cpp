@@ -29,7 +29,7 @@ std::array<std::atomic<void*>, 512> g_passed;
 // Each path is a stack of its own, so threads race to grow the tree, and cells keep moving.
 [[gnu::noinline]] void* allocate_by(unsigned path, void* old, std::size_t size) {
   void* block = nullptr;
-  if (path > 1 && path % 2 == 0) {
+  if (path > 1 && path % 2 == 0) {  // NOLINT(bugprone-branch-clone): each call has its own return address.
     block = allocate_by(path / 2, old, size);
     asm volatile("# even");
   } else if (path > 1) {

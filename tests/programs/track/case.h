@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(modernize-use-nullptr): this is C too.
+
 // A function that keeps its own frame and its name.
 #ifdef __clang__
 #define FRAME static __attribute__((noinline))
@@ -91,3 +93,5 @@ static inline void on_threads(size_t count, void* (*work)(void*)) {
   for (size_t i = 0; i < count; ++i) EXPECT(pthread_create(&threads[i], NULL, work, (void*)i) == 0);
   for (size_t i = 0; i < count; ++i) pthread_join(threads[i], NULL);
 }
+
+// NOLINTEND(modernize-use-nullptr)

@@ -42,7 +42,7 @@ static void all_alignments(size_t size) {
   }
 }
 
-static void like_glibc(char** arguments) {
+static void like_glibc(char** /*arguments*/) {
   for (const size_t* size = kSizes; size < kSizes + COUNT_OF(kSizes); ++size) {
     SHOW(malloc(*size), *size, 0, 16, *size);
     SHOW(realloc(NULL, *size), *size, 0, 16, *size);
@@ -60,7 +60,8 @@ static void like_glibc(char** arguments) {
     if (resized == NULL && *size != 0) EXPECT(strcmp(old, "intact") == 0);
     show("realloc", *size, 0, resized, 16, *size);
   }
-  printf("size 0 is unique %d\n", malloc(0) != malloc(0));
+  const void* const empty = malloc(0);
+  printf("size 0 is unique %d\n", malloc(0) != empty);
   printf("usable size of null %zu\n", malloc_usable_size(NULL));
   printf("mallopt %d, malloc_info %d\n", mallopt(M_ARENA_MAX, 2), malloc_info(1, stdout));
   SHOW(mmap(NULL, 0, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED ? NULL : &errno, 0, 0, 1, 0);
@@ -73,7 +74,7 @@ static void like_glibc(char** arguments) {
   SHOW(mremap((void*)4096, 4096, 8192, MREMAP_MAYMOVE) == MAP_FAILED ? NULL : &errno, 0, 0, 1, 0);
 }
 
-static void contents(char** arguments) {
+static void contents(char** /*arguments*/) {
   uint64_t seed = 1;
   for (size_t size = 0; size < 8 * MIB; size += 1 + size / 16) {
     free(memset(malloc(size), 'x', size));
@@ -97,7 +98,7 @@ static size_t resident_bytes(void) {
   return number(strchr(text, ' ')) * 4096;
 }
 
-static void housekeeping(char** arguments) {
+static void housekeeping(char** /*arguments*/) {
   void (*const sized)(void*, size_t) = dlsym(RTLD_DEFAULT, "free_sized");
   void (*const aligned_sized)(void*, size_t, size_t) = dlsym(RTLD_DEFAULT, "free_aligned_sized");
   const size_t before = mallinfo2().uordblks;

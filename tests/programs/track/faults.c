@@ -135,7 +135,7 @@ static void sweep(char** arguments) {
 }
 
 // Every byte that text can hold, and 0xff, at each of the guard's 16 places and just before the block. Prints how many.
-static void every_value(char** arguments) {
+static void every_value(char** /*arguments*/) {
   int faults = 0;
   for (int value = -1; value < 0xf5; ++value) {
     for (int before = 0; before < 2; ++before, ++faults) {
@@ -205,11 +205,11 @@ static void spill(char** arguments) {
 }
 
 // Frees a block again when its memory, header and all, lies inside a newer and larger one.
-static void built_over(char** arguments) {
+static void built_over(char** /*arguments*/) {
   char* blocks[16];
-  for (size_t i = 0; i < COUNT_OF(blocks); ++i) blocks[i] = new_block(100'000, 0);
+  for (size_t i = 0; i < COUNT_OF(blocks); ++i) blocks[i] = new_block(100000, 0);
   for (size_t i = 0; i < COUNT_OF(blocks); ++i) drop_first(blocks[i]);
-  const size_t size = 300'000;
+  const size_t size = 300000;
   const uintptr_t newer = (uintptr_t)kept(memset(malloc(size), 'x', size));
   for (size_t i = 0; i < COUNT_OF(blocks); ++i) {
     if ((uintptr_t)blocks[i] > newer && (uintptr_t)blocks[i] < newer + size) drop_block(blocks[i]);
@@ -219,7 +219,7 @@ static void built_over(char** arguments) {
 // keep COUNT: damages that many blocks at either end, works on, and frees them only after it has stopped at "worked".
 static void keep(char** arguments) {
   const size_t count = number(arguments[0]);
-  char** const blocks = malloc(count * sizeof *blocks);
+  char** const blocks = (char**)malloc(count * sizeof *blocks);
   for (size_t i = 0; i < count; ++i) blocks[i] = new_block(i % 2 == 0 ? i : 100 * KIB, i % 3 == 0 ? 64 : 0);
   for (size_t i = 0; i < count; ++i) blocks[i][i % 2 == 0 ? (long)i : -1] = '\0';
   other_work(3000, 100);
@@ -228,7 +228,7 @@ static void keep(char** arguments) {
 }
 
 // A write after free, and an overflow of a block that is never freed, just before the exit.
-static void at_the_end(char** arguments) {
+static void at_the_end(char** /*arguments*/) {
   char* const freed = new_block(10, 0);
   char* const live = new_block(20, 0);
   drop_first(freed);

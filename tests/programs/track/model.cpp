@@ -49,6 +49,7 @@ FRAME void enter_allocator(Call& call) {
     case 0: call.block = calloc(call.size, 1); break;
     case 1: call.block = memalign(call.alignment, call.size); break;
     case 2: EXPECT(posix_memalign(&call.block, call.alignment, call.size) == 0); break;
+    // NOLINTNEXTLINE(bugprone-suspicious-realloc-usage): a failure ends the run.
     case 3: call.block = realloc(call.block, call.size); break;
     case 4: call.block = reallocarray(call.block, 1, call.size); break;
     default: call.block = malloc(call.size);

@@ -77,7 +77,7 @@ static void map_as(const char* category, int protection, int flags, int file) {
   EXPECT(mmap(NULL, MIB, protection, flags, file, 0) != MAP_FAILED);
 }
 
-static void files(char** arguments) {
+static void files(char** /*arguments*/) {
   const int on_disk = open("/proc/self/exe", O_RDONLY);
   const int in_memory = memfd_create("pages", 0);
   map_as("read", PROT_READ, MAP_PRIVATE, on_disk);
@@ -105,7 +105,7 @@ FRAME void start_digger(pthread_t* thread, void* own_stack) {
 }
 
 // Three stacks of 4 MiB from libc and one from malloc, each used 512 KiB deep.
-static void stacks(char** arguments) {
+static void stacks(char** /*arguments*/) {
   pthread_t threads[4];
   pthread_barrier_init(&g_barrier, NULL, 5);
   for (int i = 0; i < 4; ++i) start_digger(&threads[i], i == 3 ? malloc(4 * MIB) : NULL);
@@ -123,7 +123,7 @@ FRAME void start_c11_thread(thrd_t* thread, int* result) {
   EXPECT(thrd_create(thread, end_with, result) == thrd_success);
 }
 
-static void c11(char** arguments) {
+static void c11(char** /*arguments*/) {
   thrd_t thread;
   int given = -7, returned = 0;
   start_c11_thread(&thread, &given);

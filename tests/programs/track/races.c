@@ -115,7 +115,7 @@ static void* climb_together(void* index) {
 }
 
 // The pool's peak is 8,000,000 bytes.
-static void climb(char** arguments) {
+static void climb(char** /*arguments*/) {
   pthread_barrier_init(&g_barrier, NULL, kThreads);
   on_threads(kThreads, climb_together);
 }

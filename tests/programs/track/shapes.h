@@ -109,7 +109,7 @@ FRAME void* all_mixtures(void* signal_stack) {
   return NULL;
 }
 
-static void mixtures(char** arguments) {
+static void mixtures(char** /*arguments*/) {
   const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_NODEFER | SA_ONSTACK};
   sigaction(SIGUSR1, &action, NULL);
   all_mixtures(NULL);
