@@ -39,6 +39,7 @@ class MirroredGraph {
   std::size_t compare() {
     std::unordered_map<Id, Object*> seen{{0, nullptr}};
     std::vector<Found> pending;
+    pending.reserve(kRoots);
     for (std::size_t index = 0; index < kRoots; ++index) pending.push_back(root(index));
     std::size_t bytes = 0;
     while (!pending.empty()) {

@@ -99,8 +99,8 @@ TEST_CASE("suggested flags fit, alone or after the old ones", "[fit]") {
     CAPTURE(words, deployment.container);
     const auto suggestion = heap::fit::suggest_flags(words, deployment);
     REQUIRE(suggestion);
-    CHECK(fits(suggestion->flags));
-    CHECK(fits(words + suggestion->flags));
+    CHECK(fits(suggestion.value().flags));
+    CHECK(fits(words + suggestion.value().flags));
     ++suggested;
   }
   CHECK(suggested > 100);

@@ -118,7 +118,9 @@ TEST_CASE("the advised flags remove the full collections that they address", "[e
   const Scenario scenario = GENERATE(from_range(kScenarios));
   CAPTURE(version, scenario.workload);
   const Json before = explain(Replayed{version, scenario.workload, scenario.flags + detailed(version)}.log());
-  REQUIRE(std::ranges::any_of(scenario.triggers, [&](const auto& each) { return count_trigger(before, each) > 0; }));
+  // JDK 25's Serial grows old without a full collection, and skips a young one before it can fail.
+  const Words triggers = version >= 25 ? scenario.triggers + Words{"promotion-guarantee"} : scenario.triggers;
+  REQUIRE(std::ranges::any_of(triggers, [&](const auto& each) { return count_trigger(before, each) > 0; }));
 
   Words advised = scenario.flags + detailed(version);
   for (const Json& finding : before["findings"]) {

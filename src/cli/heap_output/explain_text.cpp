@@ -35,7 +35,8 @@ void print_log_overview(const render::Terminal& out, const ExplainedLog& explain
   if (summary.full.count != 0)
     table.add({"live", "up to " + heap::readable(summary.most_live) + " after a full collection"});
   const std::string share =
-      summary.seconds > 0 ? fmt::format(" ({:.1f}% of the time)", 100 * summary.paused() / *summary.seconds) : "";
+      summary.seconds > 0 ? fmt::format(" ({:.1f}% of the time)", 100 * summary.paused() / summary.seconds.value())
+                          : "";
   table.add({"paused", fmt::format("{}{}, of which {} in full collections", pause_text(summary.paused()), share,
                                    pause_text(summary.full.seconds))});
   table.print(out, 2);

@@ -103,7 +103,7 @@ void CmsCollector::open_cycle(const std::string& reason) {
 
 void CmsCollector::close_cycle() {
   const Occupancy before = host_.occupancy();
-  sweep(heap_, mark_->remark());
+  sweep(heap_, mark_.value().remark());
   mark_.reset();
   host_.finish_collection(true);
   OldGeneration& old = heap_.old();

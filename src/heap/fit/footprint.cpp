@@ -58,12 +58,13 @@ class Estimator {
   Estimator(const JvmFlags& flags, const Deployment& deployment)
       : flags_(as_deployed(flags, deployment)),
         deployment_(deployment),
+        cpus_(flags_.processors.value()),
         sizes_(heap_sizes(flags_, flags_.container_support ? deployment.container : machine_memory())),
         cost_(cost_of(flags_.collector())) {}
 
   Footprint estimate() const {
     return {.collector = flags_.collector(),
-            .cpus = *flags_.processors,
+            .cpus = cpus_,
             .thread_stack = flags_.thread_stack,
             .touched_heap = flags_.always_pre_touch ? sizes_.initial.heap() : 0,
             .parts = {heap(), direct(), metaspace(), code(), stacks(), collector(), internal(), app()}};
@@ -81,7 +82,8 @@ class Estimator {
   }
 
   Part estimated(Category category, std::size_t bytes, std::string source) const {
-    if (need(category) > bytes) return {category, *need(category), *need(category), Basis::given, "as given"};
+    const std::size_t given = need(category).value_or(0);
+    if (given > bytes) return {category, given, given, Basis::given, "as given"};
     return {category, bytes, bytes, Basis::estimate, std::move(source)};
   }
 
@@ -130,8 +132,7 @@ class Estimator {
   std::size_t vm_threads() const {
     constexpr std::size_t kServices = 16;
     constexpr std::size_t kMostCompilers = 18;
-    return kServices + std::min(*flags_.processors, kMostCompilers) +
-           times(flags_.worker_threads(), cost_.threads_per_worker);
+    return kServices + std::min(cpus_, kMostCompilers) + times(flags_.worker_threads(), cost_.threads_per_worker);
   }
 
   // -Xss is for the program's threads only.
@@ -148,7 +149,7 @@ class Estimator {
     const std::size_t bytes =
         times(sizes_.maximum.heap(), cost_.heap_share) + cost_.fixed + flags_.worker_threads() * cost_.per_worker;
     return estimated(Category::gc, bytes,
-                     fmt::format("estimate: {} on {} CPUs", collector_name(flags_.collector()), *flags_.processors));
+                     fmt::format("estimate: {} on {} CPUs", collector_name(flags_.collector()), cpus_));
   }
 
   Part internal() const {
@@ -168,6 +169,7 @@ class Estimator {
 
   JvmFlags flags_;
   const Deployment& deployment_;
+  std::size_t cpus_;
   HeapSizes sizes_;
   CollectorCost cost_;
 };

@@ -31,13 +31,13 @@ constexpr auto kGrowing = std::to_array<Growing>({
 std::optional<Verdict> need_over_limit(const Footprint& footprint, const Deployment& deployment) {
   for (const Growing& growing : kGrowing) {
     const auto need = deployment.needs.find(growing.category);
-    const auto limit = footprint.part(growing.category).limit;
-    if (need == deployment.needs.end() || !limit || need->second <= *limit) continue;
+    const std::size_t limit = footprint.part(growing.category).limit.value_or(SIZE_MAX);
+    if (need == deployment.needs.end() || need->second <= limit) continue;
     const std::string_view result =
         growing.at_limit ? java_error(*growing.at_limit) : "The JVM stops compiling, and the program slows down";
     return Verdict{false, growing.category, growing.at_limit ? heap::name_of(*growing.at_limit) : "code-cache-full",
                    fmt::format("{}: {} needs {}, and its limit is {}.{}", result, growing.subject,
-                               readable(need->second), readable(*limit),
+                               readable(need->second), readable(limit),
                                growing.category == Category::direct ? " Only Unsafe memory passes that limit." : "")};
   }
   return std::nullopt;

@@ -43,8 +43,9 @@ void split_line(std::vector<std::string>& words, std::string_view line) {
   const auto end_word = [&] {
     if (!word.empty()) words.push_back(std::exchange(word, {}));
   };
-  for (std::size_t at = 0; at < line.size() && !(line[at] == '#' && word.empty()); ++at) {
+  for (std::size_t at = 0; at < line.size(); ++at) {
     const char character = line[at];
+    if (character == '#' && word.empty()) break;
     const bool is_last = at + 1 == line.size() || is_space(line[at + 1]);
     if (quote != 0) {
       if (character == quote) quote = 0;

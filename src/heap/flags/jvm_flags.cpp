@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <thread>
 #include <utility>
 
@@ -56,7 +57,7 @@ template <auto Field>
 void set_percentage(JvmFlags& flags, Value value) {
   double& share = flags.*Field;
   const auto [end, error] = std::from_chars(value.begin(), value.end(), share);
-  if (error != std::errc{} || end != value.end() || !(share >= 0 && share <= 100)) {
+  if (error != std::errc{} || end != value.end() || std::isnan(share) || share < 0 || share > 100) {
     throw InputError("it must be a number from 0 to 100");
   }
 }
@@ -72,8 +73,8 @@ void choose(JvmFlags& flags, Value value) {
     if (flags.named_collector == Kind) flags.named_collector.reset();
     return;
   }
-  if (flags.named_collector.value_or(Kind) != Kind) {
-    throw InputError(fmt::format("another flag has chosen the {} collector", collector_name(*flags.named_collector)));
+  if (const CollectorKind chosen = flags.named_collector.value_or(Kind); chosen != Kind) {
+    throw InputError(fmt::format("another flag has chosen the {} collector", collector_name(chosen)));
   }
   flags.named_collector = Kind;
 }

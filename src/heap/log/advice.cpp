@@ -100,7 +100,7 @@ class Adviser {
         return {"The heap was still below the size that it needs. Start it at that size.", with_heap({})};
       case Remedy::earlier_cycle:
         return {"Most of old was garbage. Open the concurrent cycle earlier, while there is room to finish it.",
-                {fmt::format("-XX:CMSInitiatingOccupancyFraction={}", *earlier_cycle_percent(log_, summary_)),
+                {fmt::format("-XX:CMSInitiatingOccupancyFraction={}", earlier_cycle_percent(log_, summary_).value()),
                  "-XX:+UseCMSInitiatingOccupancyOnly"}};
       case Remedy::larger_young:
         return {

@@ -30,8 +30,8 @@ Change rest_of(const Change& heap, const Change& part) {
 
 // Takes the young collection out of a pause that holds both kinds, and leaves the full one.
 Entry split_off_young(Entry& both, double seconds, bool promotion_failed) {
-  const Change young = *both.young;
-  const Change old = *both.old;
+  const Change young = both.young.value();
+  const Change old = both.old.value();
   const bool ran = !promotion_failed && (young.after != young.before || young.before == 0);
   const Entry first{
       .prelude = ran                ? Prelude::young_ran
@@ -60,12 +60,12 @@ void Jdk8Reader::read(std::string_view line, std::size_t number) {
     if (next == '[') {
       read_bracket(cursor, line, number);
     } else if (pause_ && next == '(') {
-      read_event(cursor);
+      read_event(*pause_, cursor);
     } else if (pause_ && next == ',') {
       const std::size_t column = line.size() - cursor.rest().size();
-      read_duration(cursor, column == 0 || line[column - 1] == ' ');
+      read_duration(*pause_, cursor, column == 0 || line[column - 1] == ' ');
     } else if (pause_ && is_digit(next)) {
-      read_figures(cursor);
+      read_figures(*pause_, cursor);
     } else {
       if (pause_ && cursor.rest().starts_with("--[PSYoungGen")) pause_->promotion_failed = true;
       cursor.advance(1);
@@ -150,31 +150,31 @@ std::optional<double> Jdk8Reader::time_of(std::string_view stamps) {
   return Cursor{stamp}.decimal();
 }
 
-void Jdk8Reader::read_event(Cursor& cursor) {
+void Jdk8Reader::read_event(Pause& pause, Cursor& cursor) {
   cursor.advance(1);
-  if (cursor.take("promotion failed)")) pause_->promotion_failed = true;
-  if (cursor.take("concurrent mode failure)")) pause_->entry.concurrent_mode_failure = true;
+  if (cursor.take("promotion failed)")) pause.promotion_failed = true;
+  if (cursor.take("concurrent mode failure)")) pause.entry.concurrent_mode_failure = true;
 }
 
-void Jdk8Reader::read_figures(Cursor& cursor) {
+void Jdk8Reader::read_figures(Pause& pause, Cursor& cursor) {
   auto figures = cursor.change();
   const bool is_marking = !figures;
   if (is_marking) figures = cursor.occupancy();
   if (!figures) return cursor.advance(std::min(cursor.rest().find_first_not_of("0123456789"), cursor.rest().size()));
 
-  Entry& entry = pause_->entry;
-  switch (std::exchange(pause_->part, Part::heap)) {
+  Entry& entry = pause.entry;
+  switch (std::exchange(pause.part, Part::heap)) {
     case Part::young: entry.young = figures; break;
     case Part::old: entry.old = figures; break;
     case Part::metaspace: entry.metaspace = figures; break;
     case Part::heap:
       entry.heap = *figures;
-      pause_->has_heap = true;
-      pause_->is_marking = is_marking;
+      pause.has_heap = true;
+      pause.is_marking = is_marking;
   }
 }
 
-void Jdk8Reader::read_duration(Cursor& cursor, bool after_blank) {
+void Jdk8Reader::read_duration(Pause& pause, Cursor& cursor, bool after_blank) {
   cursor.advance(1);
   cursor.skip_blanks();
   Cursor ahead = cursor;
@@ -182,7 +182,6 @@ void Jdk8Reader::read_duration(Cursor& cursor, bool after_blank) {
   if (!seconds || !ahead.take(" secs]")) return;
   cursor = ahead;
 
-  Pause& pause = *pause_;
   if (!pause.has_heap) {
     if (pause.entry.young && !pause.entry.old && pause.young_seconds == 0) pause.young_seconds = *seconds;
     // Without details, Serial logs a failed promotion as a young collection with no figures at all.

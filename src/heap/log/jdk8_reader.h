@@ -40,9 +40,9 @@ class Jdk8Reader {
   void read_bracket(Cursor& cursor, std::string_view line, std::size_t number);
   void open_pause(CollectionKind kind, Cursor& cursor, std::string_view stamps, std::size_t number);
   std::optional<double> time_of(std::string_view stamps);
-  void read_event(Cursor& cursor);
-  void read_figures(Cursor& cursor);
-  void read_duration(Cursor& cursor, bool after_blank);
+  static void read_event(Pause& pause, Cursor& cursor);
+  static void read_figures(Pause& pause, Cursor& cursor);
+  void read_duration(Pause& pause, Cursor& cursor, bool after_blank);
   void close_marking(const Pause& pause);
   void close_collection(Pause pause);
 

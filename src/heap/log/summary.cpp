@@ -13,12 +13,12 @@ constexpr std::size_t kSpaceStep = 64 * kKiB;
 // Stamps start again with each run of the JVM.
 std::optional<double> seconds_covered(const GcLog& log) {
   std::optional<double> covered;
-  const Entry* previous = nullptr;
+  std::optional<double> previous_end;
   for (const Entry& entry : log.entries) {
     if (!entry.time) continue;
-    const double gap = previous != nullptr ? *entry.time - *previous->time - previous->pause : 0;
-    covered = covered.value_or(0) + std::max(gap, 0.0) + entry.pause;
-    previous = &entry;
+    const double start = *entry.time;
+    covered = covered.value_or(0) + std::max(start - previous_end.value_or(start), 0.0) + entry.pause;
+    previous_end = start + entry.pause;
   }
   return covered;
 }

@@ -191,11 +191,12 @@ void fit_pools(const std::vector<const Entry*>& pauses, const Summary& summary, 
   for (std::size_t index = 0; index < pauses.size(); ++index) {
     lasting += model.intervals[index].lasting;
     promoted |= !is_requested(*pauses[index]);
-    if (!floors[index]) continue;
-    const std::size_t rise = std::min(excess(*floors[index], held), lasting);
+    const std::optional<std::size_t> floor = floors[index];
+    if (!floor) continue;
+    const std::size_t rise = std::min(excess(*floor, held), lasting);
     held += rise;
     if (const std::size_t size = summary.usual_pretenured; size != 0) {
-      model.large_objects = (excess(*floors[index], held) + size / 2) / size;
+      model.large_objects = (excess(*floor, held) + size / 2) / size;
     }
     if (promoted && model.aging == 0) {
       model.aging = rise;

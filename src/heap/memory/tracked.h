@@ -34,7 +34,7 @@ struct GcAllocator {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
     return static_cast<T*>(allocate_native(Category::gc, count * sizeof(T)).release());
   }
-  void deallocate(T* block, std::size_t /*count*/) { track::release_block(block); }
+  void deallocate(T* block, std::size_t /*count*/) { track::release_block(static_cast<void*>(block)); }
   bool operator==(const GcAllocator&) const = default;
 };
 

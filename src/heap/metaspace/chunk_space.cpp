@@ -1,6 +1,7 @@
 #include "heap/metaspace/chunk_space.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "heap/units.h"
 
@@ -54,8 +55,8 @@ bool ChunkSpace::commit_for(std::size_t size, std::size_t may_commit) {
   if (may_commit < least || is_exhausted(size)) return false;
   const std::size_t preferred = round_up(size, kMediumChunksPerCommit * plan_.chunk_sizes.back());
   if (const Region& last = regions_.back(); last.committed + least > last.memory.size() && plan_.later_regions != 0) {
-    for (auto kind = plan_.chunk_sizes.rbegin(); kind != plan_.chunk_sizes.rend(); ++kind) {
-      while (last.carved + *kind <= last.committed) give_back(carve(*kind));
+    for (const std::size_t kind : plan_.chunk_sizes | std::views::reverse) {
+      while (last.carved + kind <= last.committed) give_back(carve(kind));
     }
     regions_.push_back({{Category::metaspace, std::max(plan_.later_regions, preferred)}});
   }

@@ -92,7 +92,7 @@ std::string Metaspace::why_full(Metadata kind) const {
     return fmt::format(
         "The compressed class space is full at {} (CompressedClassSpaceSize, or 8m less than "
         "MaxMetaspaceSize).",
-        readable(classes_->plan().first_region));
+        readable(classes_.value().plan().first_region));
   }
   const std::size_t needed = committed() + data_.plan().chunk_sizes.back();
   if (needed > limit_) return fmt::format("Metaspace has reached MaxMetaspaceSize, {}.", readable(limit_));

@@ -53,7 +53,7 @@ class Metaspace {
   std::string why_full(Metadata kind) const;
 
  private:
-  ChunkSpace& space_of(std::size_t half) { return half == 0 ? data_ : *classes_; }
+  ChunkSpace& space_of(std::size_t half) { return half == 0 ? data_ : classes_.value(); }
   bool add_chunk(Arena& arena, std::size_t half, std::size_t size, std::size_t may_commit);
 
   ChunkSpace data_;

@@ -52,7 +52,7 @@ void ConcurrentMark::mark_some(std::size_t objects) {
 const LiveMap& ConcurrentMark::remark() {
   Heap& heap = world_.heap;
   mark_from_roots_and_young();
-  OldChanges& changes = *heap.old().changes;
+  OldChanges& changes = heap.old().changes.value();
   changes.stores.for_each([&](Slot slot) { reach_old(heap.model().load(slot)); });
   for (Object* const object : changes.arrivals) reach_old(object);
   mark_some(SIZE_MAX);

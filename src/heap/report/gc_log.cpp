@@ -62,8 +62,8 @@ GcLog::GcLog(std::FILE* stream, const JvmFlags& flags, bool perm_gen)
 
 void GcLog::write(const Pause& pause, Moment moment) const {
   const std::string stamp = stamp_of(moment);
-  const Occupancy& before = pause.young ? pause.young->before : pause.full->before;
-  const Occupancy& after = pause.full ? pause.full->after : pause.young->after;
+  const Occupancy& before = pause.young ? pause.young->before : pause.full.value().before;
+  const Occupancy& after = pause.full ? pause.full->after : pause.young.value().after;
   std::string line = fmt::format("{}[{} ({}) {} {}", stamp, pause.young ? "GC" : "Full GC", name_of(pause.cause),
                                  flags_.is_parallel() ? parallel_parts(pause) : serial_parts(pause, stamp),
                                  change(before.heap(), after.heap(), heap_capacity(after)));
@@ -95,7 +95,8 @@ std::string GcLog::parallel_parts(const Pause& pause) const {
     return fmt::format("{}{}[{}: {}]", ages(*young), young->scavenge.failed() ? "--" : "", names_.young,
                        young_change(*young));
   }
-  return fmt::format("[{}: {}] [{}: {}]", names_.young, young_change(*pause.full), names_.old, old_change(*pause.full));
+  return fmt::format("[{}: {}] [{}: {}]", names_.young, young_change(pause.full.value()), names_.old,
+                     old_change(pause.full.value()));
 }
 
 std::string GcLog::ages(const YoungPart& young) const {

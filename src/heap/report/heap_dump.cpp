@@ -139,7 +139,7 @@ class Dumper {
       for (Object* const& entry : table->entries()) {
         if (entry == nullptr) continue;
         file_.begin_entry(table == &roots.jni.table ? kJniRoot : kUnknownRoot).id(entry);
-        if (table == &roots.jni.table) file_.id(&entry);
+        if (table == &roots.jni.table) file_.id(static_cast<const void*>(&entry));
       }
     }
   }

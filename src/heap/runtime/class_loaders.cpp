@@ -145,7 +145,7 @@ void ClassLoaders::fail_metadata(Metadata kind) const {
   const Metaspace& metaspace = vm_.metaspace();
   throw VmError(metaspace.lacks_class_space(kind) ? Outcome::class_space : Outcome::metaspace,
                 fmt::format("{} Of the {} committed, classes use {}; {} lies in free chunks of other sizes, and the "
-                            "rest in the half-empty chunks of {} live class loaders.",
+                            "rest in the half-empty chunks of live class loaders ({}).",
                             metaspace.why_full(kind), readable(metaspace.committed()), readable(metaspace.used()),
                             readable(metaspace.free_chunk_bytes()), count_));
 }

@@ -41,7 +41,7 @@ class Vm final : CollectorHost {
   // Simulated time, as of the last collection: sleeps, and a millisecond for each MiB that was allocated.
   std::chrono::microseconds clock() const { return clock_; }
   Occupancy occupancy() override;
-  std::vector<Collection> finish() { return journal_->finish(occupancy()); }
+  std::vector<Collection> finish() { return journal_.value().finish(occupancy()); }
 
   const JvmFlags& flags() const { return flags_; }
   const HeapSizes& sizes() const { return sizes_; }

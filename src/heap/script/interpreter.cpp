@@ -43,7 +43,7 @@ void Interpreter::run() {
     current_ = statement;
     if (statement->verb == Verb::bytes) [[likely]] {
       Object* const array = vm_.make(bytes, draw(statement->amount));
-      if (statement->into) pools_[*statement->into].add(array);
+      if (const auto pool = statement->into) pools_[*pool].add(array);
     } else if (statement->verb == Verb::end) {
       if (--rounds_left[statement->partner] != 0) statement = first + statement->partner;
       continue;
@@ -138,7 +138,7 @@ void Interpreter::recurse(std::uint64_t depth, const std::optional<Amount>& hold
   Object** const caller = frames.top();
   for (; depth != 0; --depth) {
     for (Object*& local : frames.push_frame(holding ? 1 : 0))
-      local = vm_.make(*vm_.classes().known().bytes, draw(*holding));
+      local = vm_.make(*vm_.classes().known().bytes, draw(holding.value()));
   }
   frames.pop_to(caller);
 }

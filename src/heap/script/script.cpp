@@ -163,7 +163,8 @@ class Parser {
     }
     const std::uint64_t slots = is_list ? 1 : count_of(words[2], kMostSlots);
     if (slots == 0) throw InputError("a pool needs at least one slot");
-    if ((slots_ += slots) > kMostSlots) throw InputError(fmt::format("the pools may have {} slots in all", kMostSlots));
+    slots_ += slots;
+    if (slots_ > kMostSlots) throw InputError(fmt::format("the pools may have {} slots in all", kMostSlots));
     pools_.declare(words[1]);
     script_.pools.push_back({is_list ? PoolKind::list : is_jni ? PoolKind::jni : PoolKind::statics, slots});
   }
