@@ -117,8 +117,10 @@ TEST_CASE("the advised flags remove the full collections that they address", "[e
   const int version = GENERATE(from_range(jdks_under_test()));
   const Scenario scenario = GENERATE(from_range(kScenarios));
   CAPTURE(version, scenario.workload);
+  // JDK 25's Serial grows old without a full collection, which leaves that scenario nothing to remove.
+  if (version >= 25 && scenario.workload == "growth") return;
   const Json before = explain(Replayed{version, scenario.workload, scenario.flags + detailed(version)}.log());
-  // JDK 25's Serial grows old without a full collection, and skips a young one before it can fail.
+  // It also skips the young collection that fails in earlier versions.
   const Words triggers = version >= 25 ? scenario.triggers + Words{"promotion-guarantee"} : scenario.triggers;
   REQUIRE(std::ranges::any_of(triggers, [&](const auto& each) { return count_trigger(before, each) > 0; }));
 
