@@ -13,7 +13,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   const process::Descriptor file{memfd_create("record", MFD_CLOEXEC)};
   process::write_all(file.get(), {bytes, size});
   try {
-    const analysis::Profile profile = analysis::read_profile({fmt::format("/proc/self/fd/{}", file.get())});
+    // Unpacking libc's debug file would take nearly all of each run.
+    const auto symbolizer = std::make_shared<symbols::Symbolizer>("", symbols::Effort::without_system_lines);
+    const analysis::Profile profile = analysis::read_profile({fmt::format("/proc/self/fd/{}", file.get())}, symbolizer);
     for (const analysis::Site* site : analysis::rank_sites(profile, analysis::Order::bytes)) profile.frames(*site);
     analysis::app_by_library(profile);
     if (!analysis::diff_of(profile, profile).sites.empty()) __builtin_trap();
