@@ -27,24 +27,30 @@ TEST_CASE("stress-ng's malloc stressor verifies its blocks", "[soak][stress-ng]"
   const TempDir folder;
   Process stress{{"stress-ng", "--malloc", "2", "--malloc-pthreads", "3", "--malloc-max", "2048", "--malloc-ops",
                   soak_size("30000", "1000000"), "--verify", "--metrics-brief", "--temp-path", folder.path()},
-                 preloaded(options + " -o " + folder / "%p")};
+                 preloaded(options + " --on-corruption warn -o " + folder / "%p")};
   stress.allow_seconds(soak_size(300, 3000));
   const Outcome outcome = stress.finish();
   const std::string said = outcome.out + outcome.err;
   INFO(said);
   CHECK(outcome.status == 0);
   CHECK(contains(said, " successful run completed"));
-  CHECK_FALSE(contains(said, "nmt: "));
 
   // It restarts a worker that crashed, and still calls the run a success.
   std::uint64_t allocations = 0;
+  std::size_t overflows = 0;
   for (const std::string& name : process::list_directory(folder.path())) {
     const analysis::Profile profile = analysis::open_profile(folder / name);
     CHECK(profile.process.state == analysis::State::exited);
     allocations += profile.total.allocations;
+    // Version 0.15 has a real overflow: it stores a pointer in calloc(n, size / n), which now and then is too small.
+    for (const analysis::Fault& fault : profile.faults) {
+      CHECK((fault.kind == record::FaultKind::overflow && fault.size < sizeof(void*)));
+    }
+    overflows += profile.faults.size();
   }
   CHECK(allocations > 10'000);
-  note_figures("stress-ng, " + options + ": " + std::to_string(allocations) + " allocations");
+  note_figures("stress-ng, " + options + ": " + std::to_string(allocations) + " allocations, " +
+               std::to_string(overflows) + " overflows");
 }
 
 TEST_CASE("redis-server serves redis-benchmark, and saves and reloads its data", "[soak][redis]") {
