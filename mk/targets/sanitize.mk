@@ -22,12 +22,14 @@ $(BUILD)/lock_free: $(call objects,tools/sanitize) $(TRACKER_OBJECTS)
 	$(CXX) $(CXXFLAGS) $(LDFLAGS) $^ -lstdc++ -lsupc++ -pthread -o $@
 
 # The library and the programs that it tracks stay as they are, since the sanitizer would be their malloc. Reports go
-# to files, where a test that expects a failure cannot hide them.
+# to files, where a test that expects a failure cannot hide them. The command's own operator delete calls free, which
+# is no mismatch, though the sanitizer's nothrow new takes it for one.
 sanitize-command: all programs
 	@rm -rf $(ASAN_REPORTS) && mkdir -p $(ASAN_REPORTS) && cp -a $(BUILD)/lib $(BUILD)/programs $(ASAN)
 	@$(MAKE) --no-print-directory BUILD=$(ASAN) CXX=$(ASAN_CXX) CXXFLAGS='$(ASAN_FLAGS)' WERROR= \
 	    --old-file=$(ASAN)/lib/libnmt.so all $(addprefix $(ASAN)/tests/,$(ASAN_SUITES))
-	ASAN_OPTIONS=log_path=$(ASAN_REPORTS)/asan UBSAN_OPTIONS=log_path=$(ASAN_REPORTS)/ubsan:print_stacktrace=1 \
+	ASAN_OPTIONS=log_path=$(ASAN_REPORTS)/asan:alloc_dealloc_mismatch=0 \
+	    UBSAN_OPTIONS=log_path=$(ASAN_REPORTS)/ubsan:print_stacktrace=1 \
 	    tools/run-suites $(addprefix $(ASAN)/tests/,$(ASAN_SUITES))
 	@! grep -r '' $(ASAN_REPORTS)
 
