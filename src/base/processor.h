@@ -97,3 +97,11 @@ inline void set_registers(ucontext_t& context, std::uintptr_t pc, std::uintptr_t
 #endif
 
 }  // namespace nmt::processor
+
+// The stack pointer as it was before the call to the current function. On AArch64, Clang's __builtin_dwarf_cfa gives
+// the frame pointer instead.
+#if defined(__aarch64__) && defined(__clang__)
+#define NMT_CALLER_SP __builtin_sponentry()
+#else
+#define NMT_CALLER_SP __builtin_dwarf_cfa()
+#endif

@@ -28,8 +28,7 @@ struct Wrapped {
   static inline jlong (*original)(JNIEnv*, jobject, Arguments...) = nullptr;
 
   static jlong call(JNIEnv* env, jobject unsafe, Arguments... arguments) {
-    const Call outer =
-        std::exchange(t_call, {reinterpret_cast<Address>(__builtin_dwarf_cfa()), Attempt::may_be_put_off});
+    const Call outer = std::exchange(t_call, {reinterpret_cast<Address>(NMT_CALLER_SP), Attempt::may_be_put_off});
     jlong address = original(env, unsafe, arguments...);
     if (address == 0 && t_call.attempt == Attempt::was_put_off) [[unlikely]] {
       address = call_again(env, unsafe, arguments...);

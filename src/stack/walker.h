@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/fixed_list.h"
+#include "base/processor.h"
 #include "stack/modules.h"
 
 namespace nmt::stack {
@@ -18,7 +19,7 @@ struct Caller {
 };
 #define NMT_CALLER                                                                      \
   (::nmt::stack::Caller{static_cast<const std::uintptr_t*>(__builtin_frame_address(0)), \
-                        reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa())})
+                        reinterpret_cast<std::uintptr_t>(NMT_CALLER_SP)})
 
 struct Bounds {
   std::uintptr_t low;
