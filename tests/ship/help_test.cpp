@@ -32,7 +32,7 @@ class Shell {
 TEST_CASE("the man page has every command and option that the help has", "[help]") {
   const Outcome page = run({"man", "--warnings", "--local-file", kShare + "/man/man1/nmt.1"}, {"MANWIDTH=200"});
   REQUIRE(page.status == 0);
-  CHECK(page.err == "");
+  CHECK_THAT(page.err, Catch::Equals(""));
   for (const Words& command : {Words{"run"}, Words{"sites"}, Words{"export"}, Words{"heap", "fit"}}) {
     const std::string help = output_of(Words{kNmt} + command + Words{"--help"});
     CHECK(contains(page.out, command.back() + " "));

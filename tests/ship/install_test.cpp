@@ -21,7 +21,7 @@ void clone_with_objects(const std::string& origin, const std::string& clone) {
   output_of(git + Words{"-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "Now"});
   output_of({"git", "clone", "file://" + origin, clone});
   fs::create_directory(clone + "/build");
-  output_of({"cp", "-r", NMT_BUILD_DIR "/generated", NMT_BUILD_DIR "/obj", clone + "/build"});
+  output_of({"env", "-C", NMT_BUILD_DIR, "cp", "-r", "generated", "obj", clone + "/build"});
   output_of({"find", clone + "/build", "-name", "*.o", "-exec", "touch", "{}", "+"});
 }
 
@@ -70,7 +70,7 @@ TEST_CASE("the tarball names no folder of the machine that built it", "[install]
   const TempDir work;
   const std::string prefix = unpack_tarball(work.path());
   const fs::path libstdcxx = lines_of(output_of({"g++", "-print-file-name=libstdc++.a"})).at(0);
-  const Words folders{"-e", NMT_SOURCE_DIR "/", "-e", fs::canonical(libstdcxx).parent_path(), "-e", "/home/"};
+  const Words folders{"-e", source_path(""), "-e", fs::canonical(libstdcxx).parent_path(), "-e", "/home/"};
   CHECK(run(Words{"grep", "-rlF"} + folders + Words{prefix + "/bin", prefix + "/lib", prefix + "/libexec"}).status ==
         1);
   for (const char* file : {"/bin/nmt", "/lib/libnmt.so", "/libexec/nmt/nmt-serve"}) {
@@ -91,10 +91,10 @@ TEST_CASE("pkg-config and CMake find the header, the library and the command", "
   const std::string prefix = unpack_tarball(work / "prefix");
   const std::string project = source_path("tests/data/ship/project");
 
-  const Outcome tagged = run({"sh", "-ec",
-                              "cc \"$0/tagged.c\" -o \"$1\" $(pkg-config --cflags --libs 'nmt >= " NMT_VERSION "');"
-                              "\"$1\"; LD_PRELOAD=$(pkg-config --variable=preload nmt) \"$1\"",
-                              project, work / "tagged"},
+  const std::string script = R"(cc "$0/tagged.c" -o "$1" $(pkg-config --cflags --libs "nmt >= $2")
+                                "$1"
+                                LD_PRELOAD=$(pkg-config --variable=preload nmt) "$1")";
+  const Outcome tagged = run({"sh", "-ec", script, project, work / "tagged", NMT_VERSION},
                              {"PKG_CONFIG_PATH=" + prefix + "/lib/pkgconfig"});
   CHECK(tagged.err.empty());
   CHECK(tagged.out == "alone\ntracked\n");

@@ -47,7 +47,7 @@ TEST_CASE("the tarball's library tracks a service in an image that has only an o
       Words{"--bind",         work.path(), work.path(), "--setenv", "LD_PRELOAD", work / "nmt/lib/libnmt.so",
             work / "customer"};
   const Outcome served = run(in_image, {"NMT_OPTIONS=-o " + work / "record"});
-  REQUIRE(served.err == "");
+  REQUIRE_THAT(served.err, Catch::Equals(""));
   CHECK(served.status == 0);
   CHECK(served.out == "served\n");
   check_customer_record(work / "record");

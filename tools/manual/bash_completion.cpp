@@ -1,6 +1,8 @@
 // Prints the tables that packaging/completion.bash works from.
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "manual.h"
 #include "record/category.h"
 
@@ -37,8 +39,7 @@ void print_rows(const Entry& entry) {
   }
   print_row(entry.path, "@options", fmt::format("{}", fmt::join(options, " ")));
 
-  std::vector<std::string_view> subcommands;
-  for (const cli::Command& subcommand : entry.command.subcommands) subcommands.push_back(subcommand.name);
+  const auto subcommands = entry.command.subcommands | std::views::transform(&cli::Command::name);
   if (!subcommands.empty()) print_row(entry.path, "0", fmt::format("{}", fmt::join(subcommands, " ")));
   if (entry.command.parses_itself) print_row(entry.path, "@rest", "@command");
 }
