@@ -9,6 +9,9 @@ JDK_HOME ?= $(firstword $(wildcard /usr/lib/jvm/java-17-openjdk-* /usr/lib/jvm/d
 LANGUAGE := -std=c++23 -Isrc -Iinclude -I$(BUILD)/generated -DNMT_VERSION='"$(VERSION)"' \
             -isystem $(JDK_HOME)/include -isystem $(JDK_HOME)/include/linux
 
+# A record names a binary by its build id, which not every compiler adds unasked.
+override LDFLAGS += -Wl,--build-id
+
 # Code that runs inside other programs: no exceptions, no libstdc++ at run time, and TLS that never allocates.
 HOST_FOLDERS := src/base src/options src/record src/stack src/track src/jvm preload
 HOST_FLAGS := -fPIC -fvisibility=hidden -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt \
