@@ -91,6 +91,10 @@ std::string headline(const analysis::Profile& profile, const analysis::Diagnosis
 std::vector<std::string> diagnosis_notes(const analysis::Profile& profile, const analysis::Diagnosis& diagnosis) {
   std::vector<std::string> notes;
   if (diagnosis.death && !diagnosis.death->evidence.empty()) notes.push_back(printable(diagnosis.death->evidence));
+  if (const double stall = diagnosis.growth.stalled_seconds; stall > 0) {
+    notes.push_back(fmt::format("It hardly grew in its last {}, as happens at a limit. The rates are from before that.",
+                                duration_text(rounded(stall * 1000))));
+  }
   const auto damage =
       std::find_if(profile.faults.rbegin(), profile.faults.rend(), std::mem_fn(&analysis::Fault::is_damage));
   if (damage != profile.faults.rend()) {

@@ -127,6 +127,15 @@ TEST_CASE("a runaway of two seconds is a suspect only if memory ran out", "[tren
   CHECK(analysis::find_growth(profile, true).bytes_per_second() == Approx(1e8).epsilon(0.1));
 }
 
+TEST_CASE("a leak that stalls at the limit is blamed for the kill, and a warm-up long before it is not", "[trend]") {
+  const Holding fills = [](double now) { return 1e6 * std::min(now, 60.0); };
+  const analysis::Profile stalled = simulate_life(200, {fills});
+  CHECK(analysis::find_growth(stalled).suspects.empty());
+  CHECK(analysis::find_growth(stalled, true).bytes_per_second() == Approx(1e6).epsilon(0.15));
+  CHECK(analysis::find_growth(stalled, true).stalled_seconds == Approx(140).epsilon(0.15));
+  CHECK(analysis::find_growth(simulate_life(3600, {fills}), true).suspects.empty());
+}
+
 TEST_CASE("a process that is not tracked any more is not called steady", "[trend]") {
   analysis::Profile profile = simulate_life(60, {});
   profile.process.replaced = true;

@@ -43,6 +43,14 @@ Curve TimeAxis::curve_of(const History& history, std::int64_t bytes_now) const {
   return curve;
 }
 
+TimeAxis TimeAxis::until(std::size_t point) const {
+  TimeAxis shorter = *this;
+  shorter.has_present = has_present && point == last();
+  shorter.points = point + 1;
+  shorter.end = at[point];
+  return shorter;
+}
+
 std::size_t TimeAxis::point_at(double seconds) const {
   return std::upper_bound(at.begin() + 1, at.begin() + points, seconds) - at.begin() - 1;
 }

@@ -24,6 +24,8 @@ struct TimeAxis {
   explicit TimeAxis(const Profile& profile);
 
   Curve curve_of(const History& history, std::int64_t bytes_now) const;
+  // As if the process had ended at that point.
+  TimeAxis until(std::size_t point) const;
   std::size_t last() const { return points - 1; }
   // The point whose value holds at that time.
   std::size_t point_at(double seconds) const;

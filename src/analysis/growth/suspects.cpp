@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <span>
 
 #include "analysis/growth/climb.h"
@@ -227,23 +228,8 @@ std::string obstacle(const Profile& profile, bool ran_out_of_memory) {
                      std::floor(static_cast<double>(profile.process.age_ms) / 100) / 10, seconds_needed);
 }
 
-}  // namespace
-
-double GrowthReport::bytes_per_second(std::optional<record::Category> category) const {
-  double sum = 0;
-  for (const Suspect& suspect : suspects) {
-    if (!category || suspect.lead().category == category) sum += suspect.growth.bytes_per_second;
-  }
-  return sum;
-}
-
-GrowthReport find_growth(const Profile& profile, bool ran_out_of_memory) {
-  constexpr double kLongEnoughAtAnyAge = 30;
-  GrowthReport report{.axis = TimeAxis{profile}};
-  report.cannot_tell = obstacle(profile, ran_out_of_memory);
-  if (!report.cannot_tell.empty()) return report;
-  const double shortest = ran_out_of_memory ? 0.5 : std::min(report.axis.end / 5, kLongEnoughAtAnyAge);
-
+GrowthReport growth_on(const Profile& profile, const TimeAxis& axis, double shortest) {
+  GrowthReport report{.axis = axis};
   Detective detective{profile, report.axis, shortest};
   const Sites holders = holders_in(profile);
   report.suspects = detective.investigate(holders);
@@ -257,6 +243,46 @@ GrowthReport find_growth(const Profile& profile, bool ran_out_of_memory) {
     report.cleared.push_back({site, judge(report.axis, curve, shortest), curve});
   }
   return report;
+}
+
+std::size_t first_point_when_full(const Profile& profile, const TimeAxis& axis) {
+  Curve total;
+  for (const Site* site : holders_in(profile)) total.add(axis.curve_of(site->history, site->bytes));
+  const double full = 0.97 * total.bytes[axis.last()];
+  return std::ranges::find_if(total.bytes, [&](double bytes) { return bytes >= full; }) - total.bytes.begin();
+}
+
+std::int64_t bytes_of(const std::vector<Suspect>& suspects) {
+  return std::ranges::fold_left(suspects | std::views::transform(&Suspect::bytes), std::int64_t{0}, std::plus{});
+}
+
+}  // namespace
+
+double GrowthReport::bytes_per_second(std::optional<record::Category> category) const {
+  double sum = 0;
+  for (const Suspect& suspect : suspects) {
+    if (!category || suspect.lead().category == category) sum += suspect.growth.bytes_per_second;
+  }
+  return sum;
+}
+
+GrowthReport find_growth(const Profile& profile, bool ran_out_of_memory) {
+  constexpr double kLongEnoughAtAnyAge = 30;
+  constexpr double kLongEnoughBeforeAKill = 0.5;
+  const TimeAxis axis{profile};
+  if (std::string why_not = obstacle(profile, ran_out_of_memory); !why_not.empty())
+    return {.axis = axis, .cannot_tell = std::move(why_not)};
+  if (!ran_out_of_memory) return growth_on(profile, axis, std::min(axis.end / 5, kLongEnoughAtAnyAge));
+
+  // At its limit a process can crawl for minutes, while the kernel drops its code and reads it back in.
+  constexpr double kLongestStall = 300;
+  GrowthReport at_the_end = growth_on(profile, axis, kLongEnoughBeforeAKill);
+  const TimeAxis until_full = axis.until(first_point_when_full(profile, axis));
+  const double stall = axis.end - until_full.end;
+  if (stall == 0 || stall > kLongestStall || until_full.points < kManyRises) return at_the_end;
+  GrowthReport earlier = growth_on(profile, until_full, kLongEnoughBeforeAKill);
+  earlier.stalled_seconds = stall;
+  return bytes_of(earlier.suspects) > 2 * bytes_of(at_the_end.suspects) ? earlier : at_the_end;
 }
 
 }  // namespace nmt::analysis

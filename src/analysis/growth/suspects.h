@@ -45,11 +45,13 @@ struct GrowthReport {
   std::vector<Suspect> suspects;  // fastest first
   std::vector<Cleared> cleared;   // the few largest
 
+  double stalled_seconds = 0;  // from the end of `axis` to an OOM kill, during which the process could not grow
+
   // Of all suspects, or of those in one category.
   double bytes_per_second(std::optional<record::Category> category = {}) const;
 };
 
-// If it `ran_out_of_memory`, whatever grew until the end is a suspect, however briefly it grew.
+// If it `ran_out_of_memory`, whatever grew until then is a suspect, however briefly it grew.
 GrowthReport find_growth(const Profile& profile, bool ran_out_of_memory = false);
 
 }  // namespace nmt::analysis
