@@ -70,7 +70,7 @@ TEST_CASE("where a ceiling ends the JVM, our report with the holders comes first
   }));
   const Words java = jdk().java({"-Xms16m", "-XX:+UseSerialGC", main_class});
   const Outcome outcome =
-      run(Words{"sh", "-c", "ulimit -c 0; exec \"$@\" 2>&1", "sh"} + nmt_run({"--quiet", "--limit", limit}, java));
+      run(Words{"sh", "-c", "exec \"$@\" 2>&1", "sh"} + nmt_run({"--quiet", "--limit", limit}, java));
   CAPTURE(limit, outcome.out);
   const std::size_t report = outcome.out.find("nmt: limit: the " + limit.substr(0, limit.find('=')) + " ceiling");
   REQUIRE(report != std::string::npos);

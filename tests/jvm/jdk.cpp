@@ -76,8 +76,7 @@ std::vector<Words> Jdk::collectors() const {
 
 Words Jdk::java(const std::string& home, const Words& arguments) const {
   const Words preview = version_ == 21 ? Words{"--enable-preview"} : Words{};
-  return Words{home + "/bin/java", "-Xmx256m", "-cp", class_path(), "-XX:ErrorFile=" + scratch_ / "crash%p.log"} +
-         preview + arguments;
+  return Words{home + "/bin/java", "-Xmx256m", "-cp", class_path()} + preview + arguments;
 }
 
 std::string Jdk::agent(const std::string& main_class) const {

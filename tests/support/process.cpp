@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "process/files.h"
+#include "support/product.h"
 
 namespace nmt::test {
 namespace {
@@ -58,6 +59,9 @@ Process::Process(const Words& command, const Words& environment) : deadline_(std
   std::array<std::array<int, 2>, 3> pipes{};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  // What a program drops in its current folder, as a crashing JVM does its logs, must not land in the checkout.
+  static const TempDir current_folder;
+  posix_spawn_file_actions_addchdir_np(&actions, current_folder.path().c_str());
   for (int stream = 0; stream < 3; ++stream) {
     if (pipe2(pipes[stream].data(), O_CLOEXEC) != 0) throw std::runtime_error("no pipe");
     posix_spawn_file_actions_adddup2(&actions, pipes[stream][stream == 0 ? 0 : 1], stream);

@@ -19,7 +19,7 @@ struct Outcome {
   std::string err;
 };
 
-// Runs in a process group of its own, which is killed when this goes.
+// Runs in a scratch folder, and in a process group of its own, which is killed when this goes.
 class Process {
  public:
   // `environment` has NAME=VALUE entries, added to the test's own.
