@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/system.h"
 #include "base/tables.h"
@@ -69,6 +70,8 @@ class ElfFile {
 
 }  // namespace
 
+// Few names are ever asked for, and a JVM's start would wait for tens of thousands to be sorted. So functions are only
+// chained by the stretch of code in which they start.
 class SymbolTable {
  public:
   bool load(const char* path, const FileIdentity& identity, std::uint32_t section_type) noexcept {
@@ -77,9 +80,10 @@ class SymbolTable {
     if (symbols.sh_size == 0 || !file.is(identity)) return false;
     const Elf64_Shdr names = file.section(symbols.sh_link);
     names_ = tables::allocate_array<char>(names.sh_size + 1);
-    functions_ = tables::allocate_array<Function>(symbols.sh_size / sizeof(Elf64_Sym));
+    functions_ = tables::allocate_array<Function>(symbols.sh_size / sizeof(Elf64_Sym) + 1);
     if (names_ == nullptr || functions_ == nullptr || !file.read(names.sh_offset, names_, names.sh_size)) return false;
 
+    std::uint32_t count = 0;
     std::array<Elf64_Sym, 1024> batch;
     for (std::size_t done = 0; done < symbols.sh_size; done += sizeof batch) {
       const std::size_t size = std::min(sizeof batch, symbols.sh_size - done);
@@ -87,13 +91,13 @@ class SymbolTable {
       for (const Elf64_Sym& symbol : std::span{batch.data(), size / sizeof(Elf64_Sym)}) {
         if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_size == 0 || symbol.st_name >= names.sh_size)
           continue;
-        functions_[count_++] = {symbol.st_value, static_cast<std::uint32_t>(symbol.st_size), symbol.st_name};
+        const auto start = static_cast<std::uint32_t>(symbol.st_value);
+        const auto size_of_code = static_cast<std::uint32_t>(symbol.st_size);
+        ++count;
+        functions_[count] = {start, size_of_code, symbol.st_name, std::exchange(chains_[chain_of(start)], count)};
+        longest_ = std::max(longest_, size_of_code);
       }
     }
-    // Of several names for one function, the last is found, and the shortest is the public one: strdup, not __strdup.
-    std::sort(functions_, functions_ + count_, [this](const Function& a, const Function& b) {
-      return a.start != b.start ? a.start < b.start : std::strlen(names_ + a.name) > std::strlen(names_ + b.name);
-    });
     is_full_ = section_type == SHT_SYMTAB;
     return true;
   }
@@ -104,26 +108,48 @@ class SymbolTable {
   }
   std::uint64_t start_of_function_at(std::uint64_t address) const noexcept {
     const Function* const function = function_at(address);
-    return function != nullptr ? function->start : address;
+    return function != nullptr ? address - function->distance_to(address) : address;
   }
 
   bool is_full() const noexcept { return is_full_; }
 
  private:
+  static constexpr std::size_t kStretch = 4096;
+  static constexpr std::size_t kChains = 1024;
+
   struct Function {
-    std::uint64_t start;
+    std::uint32_t start;  // the low bits are enough: a module's code spans less than 4 GiB
     std::uint32_t size;
     std::uint32_t name;
+    std::uint32_t next;  // in its chain, which zero ends
+
+    std::uint32_t distance_to(std::uint64_t address) const noexcept {
+      return static_cast<std::uint32_t>(address) - start;
+    }
   };
 
+  static std::size_t chain_of(std::uint64_t address) noexcept { return address / kStretch % kChains; }
+
   const Function* function_at(std::uint64_t address) const noexcept {
-    const Function* after = std::ranges::upper_bound(functions_, functions_ + count_, address, {}, &Function::start);
-    return after != functions_ && address - after[-1].start < after[-1].size ? after - 1 : nullptr;
+    // Of several names for one function, the shortest is the public one: strdup, not __strdup.
+    const auto rank = [&](const Function& function) {
+      return std::pair{function.distance_to(address), std::strlen(names_ + function.name)};
+    };
+    const Function* best = nullptr;
+    for (std::size_t back = 0; best == nullptr && back < std::min(longest_ / kStretch + 2, kChains); ++back) {
+      for (auto index = chains_[chain_of(address - back * kStretch)]; index != 0; index = functions_[index].next) {
+        const Function& function = functions_[index];
+        if (function.distance_to(address) >= function.size) continue;
+        if (best == nullptr || rank(function) < rank(*best)) best = &function;
+      }
+    }
+    return best;
   }
 
   char* names_;
   Function* functions_;
-  std::size_t count_;
+  std::array<std::uint32_t, kChains> chains_;
+  std::uint32_t longest_;
   bool is_full_;
 };
 
