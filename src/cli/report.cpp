@@ -18,10 +18,7 @@ void print_report(const analysis::Profile& profile) {
   terminal.blank_line();
   render::print_categories(terminal, profile);
   terminal.blank_line();
-  if (const auto budget = analysis::jvm_budget(profile)) {
-    render::print_jvm_budget(terminal, *budget);
-    render::print_jvm_warnings(terminal, *budget);
-  }
+  if (const auto budget = analysis::jvm_budget(profile)) render::print_jvm_budget(terminal, *budget);
   render::print_rss(terminal, analysis::account_for_rss(profile));
   terminal.blank_line();
   render::print_death(terminal, profile);

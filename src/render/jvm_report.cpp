@@ -40,8 +40,7 @@ std::vector<std::string> warnings_of(const JvmBudget& budget) {
         std::ranges::max(budget.parts(), {}, [](const JvmBudget::Item* item) { return item->needed() - item->bytes; });
     warnings.push_back(fmt::format(
         "the JVM's bounds cannot all fit: it may grow to {}, which is {} more than the container's limit of {}, and "
-        "the "
-        "kernel would kill it before any OutOfMemoryError. The most room to grow is in {}: {} under {}.",
+        "the kernel would kill it before any OutOfMemoryError. The most room to grow is in {}: {} under {}.",
         bytes_text(budget.needed()), bytes_text(budget.needed() - *budget.container_bytes),
         bytes_text(*budget.container_bytes), roomiest->name, bytes_text(roomiest->needed() - roomiest->bytes),
         is_bound_by_ceiling(*roomiest) ? "nmt's ceiling" : roomiest->flag));
@@ -86,11 +85,13 @@ void print_jvm_budget(const Terminal& terminal, const JvmBudget& budget) {
              budget.container_bytes ? "the cgroup's memory limit" : "no memory limit is known"},
             budget.fits() == false ? Style::warning : Style::plain);
   table.print(terminal);
+  print_jvm_warnings(terminal, budget);
   terminal.blank_line();
 }
 
 void print_jvm_warnings(const Terminal& terminal, const JvmBudget& budget) {
   for (const std::string& warning : warnings_of(budget)) {
+    terminal.blank_line();
     terminal.paragraph(warning, terminal.paint(Style::warning, "Warning: "));
   }
 }

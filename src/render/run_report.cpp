@@ -82,9 +82,9 @@ void print_run_report(const Terminal& terminal, const RunReport& report) {
   if (is_about_child) print_process_line(terminal, *subject, "Largest: ");
   print_categories(terminal, *subject);
   print_top_stacks(terminal, *subject, kTopStacks);
+  if (const auto budget = analysis::jvm_budget(*subject)) print_jvm_warnings(terminal, *budget);
   terminal.blank_line();
 
-  if (const auto budget = analysis::jvm_budget(*subject)) print_jvm_warnings(terminal, *budget);
   if (report.leaks != nullptr) print_run_leaks(terminal, *report.leaks);
   if (outcome.command && outcome.command->process.signal == SIGKILL) print_death(terminal, *outcome.command);
   print_faults(terminal, *subject);
