@@ -11,8 +11,8 @@ void check_close(const Json& ours, std::int64_t truth) {
   CHECK(ours.get<double>() == Approx(static_cast<double>(truth)).epsilon(0.02).margin(256 * kKiB));
 }
 
-// Returns the report.
-Json check_against_hotspot(const Subject& subject) {
+// Returns the report. HotSpot counts `main_stack` where Java runs on the main thread, whose stack is in no category.
+Json check_against_hotspot(const Subject& subject, std::int64_t main_stack = 0) {
   auto theirs = subject.hotspot_committed();
   Json report = subject.report();
   const Json& ours = report["categories"];
@@ -22,7 +22,7 @@ Json check_against_hotspot(const Subject& subject) {
   check_close(ours["code"]["committed_bytes"], theirs["Code"]);
   check_close(ours["gc"]["committed_bytes"],
               theirs["GC"] + theirs["Unknown"]);  // Java 8 gives the tables of CMS no row
-  check_close(ours["thread"]["reserved_bytes"], theirs["stacks"]);
+  check_close(ours["thread"]["reserved_bytes"], theirs["stacks"] - main_stack);
   if (jdk().version() > 8) check_close(report["jvm"]["class_space"]["bytes"], theirs["Class"]);
   CHECK(report["jvm"]["class_space"]["bytes"] > 0);
   CHECK(ours["app"]["committed_bytes"] < kMiB);
@@ -86,7 +86,7 @@ TEST_CASE("a JVM that a program starts through JNI_CreateJavaVM is seen as well"
   Subject subject{
       Words{program("jvm/embed"), jdk().libjvm(), "UnsafeLeak", "-Xmx64m", "-Djava.class.path=" + jdk().class_path()} +
       kHotSpotTracking};
-  check_against_hotspot(subject.wait_until_ready());
+  check_against_hotspot(subject.wait_until_ready(), kMiB);
   CHECK(sum_at(subject.sites("direct"), "UnsafeLeak.cachePage") == Approx(64 * kMiB).epsilon(0.001));
   CHECK(subject.process().finish().status == 0);
 }

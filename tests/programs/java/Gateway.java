@@ -15,7 +15,7 @@ import java.net.Socket;
 /**
  * A Netty server on the loopback address, and a client that sends it 500 requests a second. One in ten is malformed.
  * Truth: Renderer.channelRead0 loses a buffer of 128 KiB for each of those, about 6 MiB a second, unless the argument
- * is "fixed". It is ready at once, and ends after two minutes.
+ * is "fixed". It is ready at once, and ends after two minutes, or when the server no longer answers.
  */
 public final class Gateway {
     private static final int PAGE = 128 << 10;
@@ -52,6 +52,7 @@ public final class Gateway {
         InetAddress loopback = InetAddress.getLoopbackAddress();
         try (Socket client = new Socket(loopback, listen(loopback))) {
             client.setTcpNoDelay(true);
+            client.setSoTimeout(60_000);
             DataInputStream replies = new DataInputStream(client.getInputStream());
             byte[] page = new byte[PAGE];
             Cases.announce();
