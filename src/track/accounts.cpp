@@ -1,8 +1,10 @@
 #include "track/accounts.h"
 
+#include <optional>
 #include <utility>
 
 #include "track/gate.h"
+#include "track/lifecycle.h"
 #include "track/limit_report.h"
 #include "track/runtime.h"
 
@@ -24,23 +26,54 @@ struct Standing {
 };
 constinit Lock g_accounts_lock;
 std::array<Standing, record::kMaxCategories + 1> g_standings;
-// A signal handler that interrupts the holder of the lock has to run up a debt, which its next call settles.
 constinit thread_local bool t_settling = false;
+constinit thread_local bool t_gave_up = false;
 
+bool may_have_ceilings() noexcept {
+  return !settings().limits.empty() || shared::load(header().control_epoch) != kFirstControlEpoch;
+}
+
+// A thread that has given up once does not wait again until the lock has come free.
+bool lock_unless_stuck() noexcept {
+  constexpr int kSpins = 100;
+  constexpr int kSleeps = 200;
+  const int most_tries = t_gave_up ? 0 : kSpins + kSleeps;
+  for (int tries = 0; !g_accounts_lock.try_lock(); ++tries) {
+    t_gave_up = tries == most_tries;
+    if (t_gave_up) return false;
+    tries < kSpins ? processor::relax() : sys::sleep_microseconds(50);
+  }
+  t_gave_up = false;
+  return true;
+}
+
+// Holds the accounts' lock, if it is true. A signal can park the holder, and the collector that sent it may then map
+// memory. Under a ceiling, signals are blocked. Without one that is not worth two system calls: whoever cannot get the
+// lock runs up a debt, which its next call settles.
 class Settling {
  public:
   Settling() noexcept {
+    if (t_settling) return;
+    if (may_have_ceilings()) blocked_.emplace();
     t_settling = true;
     shared::keep_order();
-    g_accounts_lock.lock();
+    if (blocked_) g_accounts_lock.lock();
+    t_settling = is_held_ = blocked_ || lock_unless_stuck();
   }
   ~Settling() {
+    if (!is_held_) return;
     g_accounts_lock.unlock();
     shared::keep_order();
     t_settling = false;
   }
   Settling(const Settling&) = delete;
   Settling& operator=(const Settling&) = delete;
+
+  explicit operator bool() const noexcept { return is_held_; }
+
+ private:
+  std::optional<SignalsBlocked> blocked_;
+  bool is_held_ = false;
 };
 
 std::size_t index_of(const Account& account) noexcept {
@@ -107,8 +140,8 @@ struct Verdict {
 using Waived = FixedList<const Account*, 2>;
 
 Verdict try_claim(ThreadState& thread, Claim claim, const Waived& waived = {}) noexcept {
-  if (t_settling) return {Verdict::Fit::yes};
   const Settling settling;
+  if (!settling) return {Verdict::Fit::yes};
   fold(*thread.ledger, claim.category);
   for (const auto& [account, bytes] :
        {std::pair{&account_of(claim.category), claim.bytes}, std::pair{&header().total, claim.total_bytes}}) {
@@ -151,8 +184,8 @@ bool slow::ask(ThreadState& thread, const stack::Caller& caller, Claim claim) no
 }
 
 void slow::settle(ThreadState& thread, Category category) noexcept {
-  if (t_settling) return;
   const Settling settling;
+  if (!settling) return;
   fold(*thread.ledger, category);
   promise(drift_of(thread, category), category, 0);
 }
@@ -177,13 +210,14 @@ void silence_refusals(Category category, bool silent) noexcept {
 }
 
 void settle_thread(ThreadState& thread) noexcept {
-  if (t_settling) return;
   const Settling settling;
+  if (!settling) return;
   fold_all(*thread.ledger);
 }
 
 void settle_all() noexcept {
   const Settling settling;
+  if (!settling) return;
   for (ThreadState* thread = newest_thread_state(); thread != nullptr; thread = thread->older)
     fold_all(*thread->ledger);
 }

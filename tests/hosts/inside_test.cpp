@@ -43,6 +43,11 @@ TEST_CASE("a host profiles itself, or collects garbage with signals", "[signals]
   check_unharmed(host("signals", {GENERATE("profiler", "stops_the_world", "write_barrier")}));
 }
 
+TEST_CASE("a collector can park a thread anywhere under a ceiling too", "[signals]") {
+  const Words command = host("signals", {"stops_the_world"});
+  check_same(Trial{command, "detail", "--limit total=1g"}.outcome(), run_alone(command));
+}
+
 TEST_CASE("a stack goes on past a signal's frame and a realigned one", "[stacks]") {
   const Trial trial{host("stacks", {GENERATE("signal_stack", "realigned_frame")}), "detail"};
   CHECK(trial.own_record().bytes_at("main") >= kMarkBytes);

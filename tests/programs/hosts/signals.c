@@ -92,13 +92,25 @@ static void stay_suspended(int) {
   sem_post(&g_suspended);
 }
 
+// Large blocks keep it in the tracker's shared accounts.
+static void* mutate_until(void* stop) {
+  while (!*(atomic_bool*)stop) {
+    for (int round = 0; round < 50; ++round) {
+      void* volatile block = malloc(100000);
+      free(block);
+    }
+    churn(1);
+  }
+  return NULL;
+}
+
 // A collector parks threads wherever they are, and then maps and protects its heap, for which glibc takes no lock.
 SCENARIO(stops_the_world) {
   atomic_bool stop = 0;
   REQUIRE(sem_init(&g_suspended, 0, 0) == 0 && sem_init(&g_resume, 0, 0) == 0);
   handle(SIGUSR1, stay_suspended);
-  const pthread_t mutator = start_thread(churn_until, &stop);
-  for (size_t size = 4096; size < 40 * 4096; size += 4096) {
+  const pthread_t mutator = start_thread(mutate_until, &stop);
+  for (size_t size = 4096; size < 100 * 4096; size += 4096) {
     REQUIRE(pthread_kill(mutator, SIGUSR1) == 0 && sem_wait(&g_suspended) == 0);
     void* const heap = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(mprotect(heap, size, PROT_READ | PROT_WRITE) == 0 && munmap(heap, size) == 0);
