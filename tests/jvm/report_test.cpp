@@ -82,7 +82,8 @@ TEST_CASE("the report at the end of a run leads with the program's own line", "[
   CHECK(text.substr(first_stack, text.find('\n', first_stack) - first_stack).ends_with(line));
 }
 
-TEST_CASE("why names the handler that leaks in a Netty server, also once that is killed", "[report]") {
+// Debian's Netty reads its sockets with methods that Java 8 lacks.
+TEST_CASE("why names the handler that leaks in a Netty server, also once that is killed", from_java(9, "[report]")) {
   Subject subject{jdk().java({"-Dio.netty.allocator.maxOrder=6", "Gateway"}), {"--max-direct-memory", "512m"}};
   const Words question{"why", subject.wait_until_ready().record()};
   // On a busy machine the server's warm-up can outlast the first verdicts.
