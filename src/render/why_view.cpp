@@ -105,7 +105,7 @@ void print_why(const Terminal& terminal, const Profile& profile, const Diagnosis
   if (diagnosis.death && !diagnosis.growth.cannot_tell.empty()) print_top_stacks(terminal, profile, 3);
   if (const auto budget = analysis::jvm_budget(profile)) print_jvm_warnings(terminal, *budget);
   print_blind_spots(terminal, all_blind_spots(profile));
-  if (profile.live_pid && !diagnosis.growth.suspects.empty()) {
+  if (profile.live_pid && !diagnosis.growth.suspects.empty() && !analysis::is_jvm(profile)) {
     terminal.blank_line();
     print_next_step(terminal, "nmt leaks " + target_word(profile), "whether anything still points to it");
   }
