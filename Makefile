@@ -11,6 +11,7 @@ include mk/old_glibc.mk
 include mk/web.mk
 include mk/products.mk
 include mk/tests.mk
+include mk/precompiled.mk
 -include $(wildcard mk/targets/*.mk)
 include mk/install.mk
 include mk/packages.mk

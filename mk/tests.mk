@@ -2,7 +2,8 @@
 # the tests run. `make test-FOLDER ARGS='[tag]'` runs one suite.
 SUITES := $(filter-out support programs data,$(notdir $(patsubst %/,%,$(wildcard tests/*/))))
 TEST_FLAGS := -Itests -DNMT_SOURCE_DIR='"$(CURDIR)"' -DNMT_BUILD_DIR='"$(abspath $(BUILD))"'
-$(call objects,tests): PART_FLAGS += $(TEST_FLAGS) -O0 -g0
+TEST_OPTIMISATION := -O0 -g0
+$(call objects,tests): PART_FLAGS += $(TEST_FLAGS) $(TEST_OPTIMISATION)
 
 # tests/programs/DIR/NAME.c or .cpp becomes build/programs/DIR/NAME; a libNAME source becomes libNAME.so.
 # They are built as real programs are: optimised, without frame pointers. A line `// flags: ...` adds to that.
