@@ -30,6 +30,8 @@ public final class VirtualLeak {
 
     public static void main(String[] args) throws Exception {
         Unsafe unsafe = Cases.unsafe();
+        // Java 25 warns at the first call, and a thread that waits for that is resumed below store.
+        unsafe.freeMemory(unsafe.allocateMemory(1));
         List<Thread> threads = new ArrayList<>();
         for (int i = 0; i < 200; i++) {
             threads.add(Thread.startVirtualThread(() -> handle(unsafe)));
