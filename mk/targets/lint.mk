@@ -1,7 +1,7 @@
 # `make -j2 tidy` runs clang-tidy on every folder, and `make tidy/src/base` on one. A folder's sources are read as one
 # unit, since parsing the libraries' headers is nearly all of the cost. Test programs each have a main and go alone.
-TIDY_FOLDERS := $(sort $(patsubst %/,%,$(dir $(filter-out tests/programs/%,$(call sources,src preload tests)))))
-TIDY_PROGRAMS := $(PROGRAM_SOURCES) $(shell find tools -name '*.c' -o -name '*.cpp')
+TIDY_FOLDERS := $(sort $(patsubst %/,%,$(dir $(filter-out tests/programs/% tests/data/%,$(call sources,src preload tests)))))
+TIDY_PROGRAMS := $(PROGRAM_SOURCES) $(shell find tools tests/data -name '*.c' -o -name '*.cpp')
 TIDY := clang-tidy-22 --quiet --config-file=.clang-tidy --header-filter='^($(CURDIR)/)?(src|preload|include|tests|tools)/'
 
 .PHONY: tidy
@@ -16,3 +16,5 @@ $(addprefix tidy/,$(TIDY_FOLDERS)): tidy/%: $(GENERATED)
 $(addprefix tidy/,$(TIDY_PROGRAMS)): tidy/%:
 	@echo "  TIDY $*"
 	@$(TIDY) $* -- $(if $(filter %.cpp,$*),$(LANGUAGE)) -D_GNU_SOURCE -Iinclude -Itests/programs -w
+
+tidy/tests/data/symbols/places.cpp: LANGUAGE += -DVARIANT=1

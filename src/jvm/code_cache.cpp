@@ -86,10 +86,9 @@ bool Blob::watch() const noexcept { return watch_for_free(read(start_ + g_layout
 
 std::optional<std::ptrdiff_t> Blob::displaced_return_address(Address pc) const noexcept {
   const auto& fields = g_layout.nmethod;
-  if (pc != fields.deopt_handler.in(start_) &&
-      !(fields.deopt_mh_handler && pc == fields.deopt_mh_handler->in(start_))) {
-    return std::nullopt;
-  }
+  const bool is_handler =
+      pc == fields.deopt_handler.in(start_) || (fields.deopt_mh_handler && pc == fields.deopt_mh_handler->in(start_));
+  if (!is_handler) return std::nullopt;
   return read<int>(start_ + fields.orig_pc_offset);
 }
 

@@ -135,7 +135,7 @@ std::optional<Category> walk(stack::Walker& walker, stack::Trace& trace, record:
   const bool is_direct = by_vm && is_block && is_under_java && is_unsafe_allocation(walker.registers(), native_frames);
   const bool is_vms_own = by_vm && !is_direct;
   if (needs_all && is_under_java) {
-    if (kCanWalkJava && is_understood() && !(is_vms_own && is_block && !serves_a_library(trace.frames))) {
+    if (kCanWalkJava && is_understood() && (!is_vms_own || !is_block || serves_a_library(trace.frames))) {
       if (is_vms_own && announces_redefinition(trace.frames)) {
         trace.reads.spoil();
         track::forget_stacks();

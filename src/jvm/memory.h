@@ -14,7 +14,7 @@ using Address = std::uintptr_t;
 template <class T = Address>
 T read(Address address) noexcept {
   T value;
-  std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
+  std::memcpy(static_cast<void*>(&value), reinterpret_cast<const void*>(address), sizeof value);
   return value;
 }
 

@@ -37,6 +37,7 @@ FRAME char* new_record(size_t size) {
   return memset(block, 'r', size);
 }
 
+// NOLINTNEXTLINE(bugprone-suspicious-realloc-usage): a refusal is what the case looks for.
 FRAME void grow_record(size_t size) { record = realloc(record, size); }
 
 FRAME void drop_record(char* block) {
@@ -56,7 +57,7 @@ FRAME void other_work(int blocks) {
 
 int main(int argc, char** argv) {
   const char* mode = argc > 1 ? argv[1] : "";
-  long size = argc > 2 ? atol(argv[2]) : 24;
+  long size = argc > 2 ? strtol(argv[2], NULL, 10) : 24;
   _Alignas(16) char local[256] = {0};
   char* others[32];
   for (int i = 0; i < 32; i++) others[i] = malloc(size);

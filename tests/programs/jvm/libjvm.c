@@ -9,7 +9,7 @@ void* volatile g_kept;
 
 int JNI_CreateJavaVM(void) {
   static const void* const kEmptyTable[8];
-  if (getenv("LIKE_HOTSPOT") != NULL) gHotSpotVMStructs = gHotSpotVMTypes = kEmptyTable;
+  if (getenv("LIKE_HOTSPOT") != NULL) gHotSpotVMStructs = gHotSpotVMTypes = (const void*)kEmptyTable;
   g_kept = mmap(NULL, 8 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   g_kept = malloc(1 << 20);
   return -1;

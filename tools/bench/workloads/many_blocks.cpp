@@ -18,8 +18,9 @@ int main(int /*argc*/, char** argv) {
   std::vector<void**> nodes(std::strtoul(argv[1], nullptr, 10));
   for (void**& node : nodes) node = new void*[children]{};
   if (shape.starts_with("shuffled")) std::ranges::shuffle(nodes, std::mt19937_64{1});
-  for (std::size_t i = 0; i + 1 < nodes.size(); ++i) nodes[i / children][i % children] = nodes[i + 1];
-  g_first = nodes.front();
+  for (std::size_t i = 0; i + 1 < nodes.size(); ++i)
+    nodes[i / children][i % children] = static_cast<void*>(nodes[i + 1]);
+  g_first = static_cast<void*>(nodes.front());
   nodes = std::vector<void**>{};
   std::puts("ready");
   std::fflush(stdout);
