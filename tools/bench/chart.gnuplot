@@ -1,7 +1,7 @@
 # Draws $ratios, whose columns are a program and its time under summary, detail and heaptrack.
 set terminal svg size 820,340 font "sans,13" background "white"
 set title "Run time over plain glibc (lower is better)"
-set key top right reverse Left
+set key below horizontal reverse Left
 set border 3
 set tics nomirror
 set yrange [0:*]
