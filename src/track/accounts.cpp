@@ -18,7 +18,7 @@ using record::Drift;
 
 // A window starts small, so that a small process's peaks are sharp, and grows each time that it is used up.
 constexpr std::int64_t kSmallestWindow = 1 << 10;
-constexpr std::int64_t kLargestWindow = 64 << 10;
+constexpr std::int64_t kLargestWindow = 256 << 10;
 
 struct Standing {
   bool is_over = false;  // a `warn` ceiling that has been passed, and holds nothing back for now

@@ -2,6 +2,7 @@
 
 #include "track/damage.h"
 #include "track/debugging.h"
+#include "track/free_pages.h"
 #include "track/history.h"
 #include "track/quarantine.h"
 
@@ -18,9 +19,11 @@ void* out_of_memory() noexcept {
 
 std::int64_t signed_size(std::size_t size) noexcept { return static_cast<std::int64_t>(size); }
 
-[[gnu::always_inline]] inline SiteId site_of(ThreadState& thread, const stack::Caller& caller,
+[[gnu::always_inline]] inline SiteId site_of(ThreadState& thread, const stack::Caller& caller, std::size_t size,
                                              SiteId recalled) noexcept {
-  if (--thread.clock_countdown <= 0) look_at_clock(thread);
+  // A large block counts as many: a vector's doublings may be all that a quiet process allocates.
+  thread.clock_countdown -= static_cast<std::int32_t>(1 + size / BlockCache::kLargestSize);
+  if (thread.clock_countdown <= 0) look_at_clock(thread);
   return recalled != SiteId::none ? recalled : find_block_site(thread, caller);
 }
 
@@ -45,7 +48,7 @@ bool goes_through_cache(std::size_t size) noexcept {
 void* allocate_at(ThreadState& thread, const stack::Caller& caller, Request request, SiteId recalled) noexcept {
   if (request.size > record::kMaxBlockSize || request.alignment > record::kMaxBlockSize) return out_of_memory();
   backend::release_postponed();
-  const SiteId site = site_of(thread, caller, recalled);
+  const SiteId site = site_of(thread, caller, request.size, recalled);
   const Category category = cell_for(thread, site).category;
   const std::int64_t bytes = signed_size(request.size);
   if (!ask(thread, caller, {category, bytes, bytes})) return out_of_memory();
@@ -79,10 +82,13 @@ void release_sound(ThreadState& thread, const stack::Caller* caller, Block block
   const SiteId site = block.header().site();
   const Category category = cell_for(thread, site).category;
   const std::size_t size = block.size();
+  // Only a free that reaches the shared account says anything new about the whole process.
+  const bool frees_pages = !can_shrink(drift_of(thread, category), signed_size(size)) && block.is_jemallocs();
   before_release(thread, category, signed_size(size));
   add_to(cell_for(thread, site).totals.freed, 1, size);
   charge(thread, category, -signed_size(size));
   dispose(thread, caller, block);
+  if (frees_pages) consider_purging(size);
 }
 
 [[gnu::always_inline]] inline std::optional<Block> resize_without_copy(ThreadState& thread, Block block,
@@ -111,7 +117,7 @@ void release_sound(ThreadState& thread, const stack::Caller* caller, Block block
                                            std::size_t size) noexcept {
   if (size > record::kMaxBlockSize) return out_of_memory();
   const record::BlockHeader old = block.header();
-  const SiteId site = site_of(thread, caller, recall_site(thread, caller));
+  const SiteId site = site_of(thread, caller, size, recall_site(thread, caller));
   const Category from = cell_for(thread, old.site()).category;
   const Category to = cell_for(thread, site).category;
   const std::int64_t growth = signed_size(size) - signed_size(old.size());

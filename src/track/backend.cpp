@@ -18,7 +18,9 @@ extern bool je_opt_cache_oblivious;
 extern std::size_t je_opt_oversize_threshold;
 extern std::size_t je_oversize_threshold;
 // `thp` has it zero used memory with memset, not by giving it back and faulting it in. It gets no huge pages.
-const char* je_malloc_conf = "dirty_decay_ms:1000,muzzy_decay_ms:0,dss:disabled,thp:always,lg_extent_max_active_fit:32";
+const char* je_malloc_conf =
+    "dirty_decay_ms:1000,muzzy_decay_ms:0,dss:disabled,thp:always,lg_extent_max_active_fit:32,"
+    "tcache_max:163840,tcache_nslots_large:4";
 }
 
 namespace nmt::track::backend {
@@ -54,6 +56,13 @@ bool has_room_to_start() noexcept {
   if (g_address_limit == RLIM_INFINITY) return true;
   std::byte* const room = sys::map_pages(kEnough);
   return room != nullptr && sys::call(SYS_munmap, room, kEnough) == 0;
+}
+
+static_assert(MALLCTL_ARENAS_ALL == 4096);
+void command(const char* name) noexcept {
+  if (InJemalloc::was_interrupted()) return;
+  const InJemalloc inside;
+  je_mallctl(name, nullptr, nullptr, nullptr, 0);
 }
 
 void postpone_release(void* memory, std::size_t size) noexcept {
@@ -105,9 +114,13 @@ void* resize(void* memory, std::size_t old_size, std::size_t new_size) noexcept 
   if (old_size == new_size) return memory;
   if (is_lone(memory)) return new_size >= kLoneUnderLimit ? lone_blocks::resize(memory, new_size) : nullptr;
   if (InJemalloc::was_interrupted()) return nullptr;
-  const InJemalloc inside;
   if (old_size < kSmallestExtent || new_size < kSmallestExtent) return nullptr;
-  if (new_size > old_size && is_better_lone(new_size)) return nullptr;
+  if (new_size > old_size && is_better_lone(new_size)) {
+    // The copies that it left behind as it grew add up to several times its size.
+    purge();
+    return nullptr;
+  }
+  const InJemalloc inside;
   return je_xallocx(memory, new_size, 0, 0) == size_class(new_size) ? memory : nullptr;
 }
 
@@ -129,12 +142,12 @@ void keep_pages_of_light_thread() noexcept {
     je_mallctl("thread.tcache.enabled", nullptr, nullptr, &is_cached, sizeof is_cached);
 }
 
+void age_free_pages() noexcept { command("arena.4096.decay"); }
+void purge() noexcept { command("arena.4096.purge"); }
+
 void trim() noexcept {
-  if (InJemalloc::was_interrupted()) return;
-  const InJemalloc inside;
-  je_mallctl("thread.tcache.flush", nullptr, nullptr, nullptr, 0);
-  static_assert(MALLCTL_ARENAS_ALL == 4096);
-  je_mallctl("arena.4096.purge", nullptr, nullptr, nullptr, 0);
+  command("thread.tcache.flush");
+  purge();
 }
 
 }  // namespace nmt::track::backend

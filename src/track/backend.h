@@ -85,7 +85,9 @@ void* resize(void* memory, std::size_t old_size, std::size_t new_size) noexcept;
 // Completes the releases that signal handlers had to leave.
 void release_postponed() noexcept;
 
-// Gives free pages back to the system.
+// These give free pages back to the system: those that are a second old; all; all, with this thread's cache.
+void age_free_pages() noexcept;
+void purge() noexcept;
 void trim() noexcept;
 
 // jemalloc purges an arena as its last thread ends, and the next short-lived thread would fault it all back in.

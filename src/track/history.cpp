@@ -6,6 +6,7 @@
 #include "record/history.h"
 #include "record/timeline.h"
 #include "stack/side_stack.h"
+#include "track/backend.h"
 #include "track/gate.h"
 #include "track/thread_stacks.h"
 
@@ -17,6 +18,8 @@ using record::Series;
 using record::Site;
 
 constexpr std::int32_t kLongestStride = 64;
+// A stride that a short burst had earned would outlast it, and leave a slow leak unsampled for a minute.
+constexpr std::uint32_t kLongestBurst = 512;
 // A site that held less than this, unchanged, and then nothing, is not worth a series.
 constexpr std::uint64_t kForgettableBytes = 4096;
 
@@ -77,13 +80,16 @@ void take_sample(std::int64_t now_ms) noexcept {
 
 void look_at_clock(ThreadState& thread) noexcept {
   const std::int64_t now_ms = age_ms();
-  const bool is_racing = now_ms - std::exchange(thread.clock_ms, now_ms) < 10;
+  const bool is_quick = now_ms - std::exchange(thread.clock_ms, now_ms) < 10;
+  thread.quick_looks = is_quick ? std::min(thread.quick_looks + 1, kLongestBurst) : 0;
+  const bool is_racing = thread.quick_looks == kLongestBurst;
   thread.clock_countdown = thread.clock_stride = is_racing ? std::min(thread.clock_stride * 4, kLongestStride) : 1;
 
   std::int64_t due_ms = shared::load(g_next_sample_ms);
   if (now_ms < std::max(due_ms, record::sample_period_ms(0)) || is_nested()) return;
   const std::int64_t wait_ms = record::sample_period_ms(now_ms, record_bytes().size());
   if (!shared::replace(g_next_sample_ms, due_ms, now_ms + wait_ms)) return;
+  backend::age_free_pages();
   measure_thread_stacks(thread);
   stack::on_side_stack([] { take_sample(age_ms()); });
 }

@@ -29,6 +29,7 @@ struct ThreadState {
   BlockCache cache;
 
   std::int32_t clock_stride;
+  std::uint32_t quick_looks;  // at the clock, in a row
   std::uint32_t evictions;
   std::int64_t clock_ms;
   bool in_use;

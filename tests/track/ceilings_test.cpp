@@ -139,7 +139,7 @@ TEST_CASE("nobody is refused while there is room", "[ceiling][threads]") {
   run_to_success(track_program({"races", "rest", "4m"}), "--limit pool=4m");
 }
 
-TEST_CASE("a peak is exact for one thread, and within 64 KiB a thread for many", "[counters][threads]") {
+TEST_CASE("a peak is exact for one thread, and within 256 KiB a thread for many", "[counters][threads]") {
   const Profile alone =
       run_to_success(steps("in pool; malloc a 100; malloc b 23; free a; free b; malloc a 50; in big; malloc c 3m; "
                            "map d 4k; free c"))
@@ -147,7 +147,7 @@ TEST_CASE("a peak is exact for one thread, and within 64 KiB a thread for many",
   CHECK(usage_of(alone, "pool").peak_bytes == 123);
   CHECK(usage_of(alone, "big").peak_bytes == 3 * kMiB + 4 * kKiB);
   const Profile together = run_to_success(track_program({"races", "climb"})).profile;
-  CHECK(std::abs(usage_of(together, "pool").peak_bytes - 8'000'000) <= 8 * 64 * kKiB);
+  CHECK(std::abs(usage_of(together, "pool").peak_bytes - 8'000'000) <= 8 * 256 * kKiB);
 }
 
 TEST_CASE("a refused operator new calls the handler and throws, as with no memory", "[ceiling][entry]") {

@@ -21,7 +21,7 @@ TEST_CASE("calloc zeroes, realloc keeps the contents, and the usable size is the
   CHECK(run_to_success(track_program({"corners", "contents"}), GENERATE("", "--quarantine 1m")).err.empty());
 }
 
-TEST_CASE("mallinfo follows the heap, and memory that is untouched or trimmed is not resident", "[entry]") {
+TEST_CASE("mallinfo follows the heap, and memory that is untouched, freed or trimmed is not resident", "[entry]") {
   CHECK(run_to_success(track_program({"corners", "housekeeping"})).err.empty());
 }
 

@@ -114,6 +114,7 @@ static void housekeeping(char** /*arguments*/) {
   static void* pieces[16384];
   for (size_t i = 0; i < COUNT_OF(pieces); ++i) pieces[i] = memset(malloc(4000), 1, 4000);
   for (size_t i = 0; i < COUNT_OF(pieces); ++i) free(pieces[i]);
+  EXPECT(resident_bytes() < resident + 32 * MIB);
   malloc_trim(0);
   EXPECT(resident_bytes() < resident + 24 * MIB);
 }
