@@ -130,6 +130,9 @@ void Walker::walk(Continue go_on) noexcept {
       return walk_with_libunwind();
     } else if (rule.kind == Rule::Kind::outermost ||
                !(rule.kind == Rule::Kind::unknown ? step_by_frame_pointer() : step(rule))) {
+      // The entry points of the loader and libc have no table, and no caller either.
+      trace_.cut = rule.kind == Rule::Kind::unknown && module != nullptr &&
+                   (module->role == Role::library || module->role == Role::program);
       return;
     }
   }

@@ -69,6 +69,13 @@ TEST_CASE("a stack past 512 frames is marked as cut", "[stacks]") {
   CHECK(profile.frames(site).back()->is_cut());
 }
 
+TEST_CASE("a stack that ends where the unwind tables do is marked as cut", "[stacks][native]") {
+  const Profile profile = run_to_success(track_program({"tableless"})).profile;
+  const analysis::Site site = sum_of(profile, "without_table");
+  CHECK(site.bytes == 12345);
+  CHECK(profile.frames(site).back()->is_cut());
+}
+
 TEST_CASE("a library that takes an unloaded one's address gets its own stacks and rules", "[stacks][native]") {
   const Words command = track_program({"plugins", program("track/libfirst.so"), program("track/libother.so")});
   const Profile profile = run_to_success(command).profile;
