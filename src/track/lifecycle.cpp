@@ -183,7 +183,7 @@ void check_before_exit(stack::Caller caller) noexcept {
   const Visit visit;
   if (is_nested()) return;
   if (has_quarantine()) empty_quarantine(visit.thread(), caller);
-  if (settings().verify_interval != 0) verify_all_blocks(visit.thread(), caller);
+  if (settings().verify_interval != 0 || settings().error_exitcode) verify_all_blocks(visit.thread(), caller);
   measure_thread_stacks(visit.thread());
 }
 

@@ -138,6 +138,7 @@ TEST_CASE("-o keeps an older record as .old, and refuses any other file", "[run]
 TEST_CASE("--error-exitcode answers to damage, also in a child", "[run]") {
   CHECK(shell("nmt run --error-exitcode 9 --on-corruption warn -- holder overflow 24").status == 9);
   CHECK(shell("nmt run --error-exitcode 9 --on-corruption warn -- sh -c 'holder overflow 24; true'").status == 9);
+  CHECK(shell("nmt run --error-exitcode 9 -- holder spoil 24").status == 9);
   CHECK(shell("nmt run --error-exitcode 9 -- holder churn 1 exit 4").status == 4);
   CHECK(shell("nmt run --on-corruption warn -- holder overflow 24").status == 0);
 }

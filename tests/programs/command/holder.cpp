@@ -116,6 +116,7 @@ FRAME static bool step(std::string_view word, const char* argument) {
   if (word == "spike") spike(number);
   if (word == "map") map_pages(number);
   if (word == "overflow") overflow(number);
+  if (word == "spoil") static_cast<volatile char*>(kept[kept_count++] = used(std::malloc(number)))[number] = 0;
   if (word == "stack") fill_stack(number);
   if (word == "branch") branch(number);
   if (word == "descend") descend(number);
