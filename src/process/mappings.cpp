@@ -92,7 +92,11 @@ RangeSet AddressSpace::written() const {
   std::vector<Range> all;
   for (const Mapping& mapping : mappings_) {
     const std::uint64_t changed = mapping.shared && mapping.writable ? mapping.resident : mapping.anonymous;
-    if (changed == mapping.range.size()) {
+    // A forked child has no page of shared memory mapped until it looks, so small ones are read whole.
+    constexpr std::uint64_t kSmallSharedMemory = 4 << 20;
+    const bool may_be_inherited = mapping.shared && mapping.writable && mapping.path.starts_with("/dev/zero") &&
+                                  mapping.range.size() <= kSmallSharedMemory;
+    if (changed == mapping.range.size() || may_be_inherited) {
       all.push_back(mapping.range);
     } else if (changed + mapping.swapped != 0) {
       const RangeSet found = pages(mapping.range, mapping.shared ? PageMap::Pages::stored : PageMap::Pages::changed);

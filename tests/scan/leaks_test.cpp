@@ -117,6 +117,12 @@ TEST_CASE("of a server's six habits, only the one that drops its pointers is a l
   CHECK_THAT(outcome.err, Catch::StartsWith("nmt: leak: ") && Contains("parse_header"));
 }
 
+TEST_CASE("shared memory that a forked child has not looked at still holds its pointers", "[leaks]") {
+  const Outcome outcome = run({kPointers, "keep-only", "fork"}, preloaded("--leaks"));
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.err, !Contains("keep_in_shared_mapping"));
+}
+
 TEST_CASE("--error-exitcode replaces the status only after a leak, however the program exits", "[leaks]") {
   const bool is_bare = GENERATE(false, true);
   const auto outcome_of = [&](const Words& arguments) {

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -203,6 +204,8 @@ int main(int argc, char** argv) {
   printf("ready %d\n", getpid());
   fflush(stdout);
   while (getchar() != EOF) continue;
+  if (ending == "fork" && fork() == 0) return 0;
+  if (ending == "fork") wait(nullptr);
   if (ending == "_exit") _exit(0);
   if (ending == "quick_exit") quick_exit(0);
   printf("flushed at exit\n");
