@@ -32,6 +32,12 @@ std::optional<record::Category> Profile::find_category(std::string_view name) co
   return static_cast<record::Category>(found - categories.begin());
 }
 
+bool Profile::misses_malloc() const {
+  return !blind_spots.empty() && std::ranges::none_of(sites, [](const Site& site) {
+    return site.source == record::Source::malloc && site.allocations != 0;
+  });
+}
+
 const Site* Profile::find(record::SiteId id) const {
   const auto found = std::ranges::lower_bound(sites, id, {}, &Site::id);
   return found != sites.end() && found->id == id ? &*found : nullptr;

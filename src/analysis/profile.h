@@ -157,6 +157,8 @@ struct Profile {
   const Category& category_of(const Site& site) const { return category(site.category); }
   std::optional<record::Category> find_category(std::string_view name) const;
   const Site* find(record::SiteId id) const;
+  // No call of malloc was seen, and a blind spot may be why.
+  bool misses_malloc() const;
   std::optional<std::string_view> fact(std::string_view key) const;
   Stack frames(const Site& site) const { return stacks.frames(site.stack); }
 };

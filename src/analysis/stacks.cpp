@@ -27,6 +27,7 @@ std::string Frame::name() const {
 
 bool Frame::is_standard_library() const {
   if (module.starts_with("libstdc++.so") || file.find("/include/c++/") != std::string::npos) return true;
+  if (file.starts_with("/rustc/")) return true;
   const std::string plain = symbols::short_name(function);
   return plain.starts_with("std::") || plain.starts_with("__gnu_cxx::");
 }

@@ -32,7 +32,7 @@ struct Frame {
   bool is_cut() const { return record::module_of(raw) == record::ModuleId::cut; }
   // The function, or else "libz.so.1+0x1a2b". Never empty.
   std::string name() const;
-  bool is_standard_library() const;  // of C++
+  bool is_standard_library() const;  // of C++ or Rust
 };
 
 // Innermost first. Frames live as long as their Stacks, and one place in the code is always the same Frame.

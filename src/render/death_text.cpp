@@ -10,7 +10,8 @@ namespace nmt::render {
 
 std::string cause_text(const analysis::Death& death) {
   if (death.cause == analysis::Death::Cause::oom_kill) return "The OOM killer ended it.";
-  return death.signal ? fmt::format("{} ended it.", signal_text(*death.signal)) : "What killed it is unknown.";
+  return death.signal ? fmt::format("{} ended it.", signal_text(*death.signal))
+                      : "What killed it is unknown; it may also have exited past libc, as Go does.";
 }
 
 void print_death(const Terminal& terminal, const analysis::Profile& profile) {

@@ -95,6 +95,11 @@ std::vector<std::string> diagnosis_notes(const analysis::Profile& profile, const
     notes.push_back(fmt::format("It hardly grew in its last {}, as happens at a limit. The rates are from before that.",
                                 duration_text(rounded(stall * 1000))));
   }
+  if (!diagnosis.has_finding() && diagnosis.growth.cannot_tell.empty()) {
+    notes.emplace_back(
+        "That is by what it asked of malloc and mmap. RSS also grows as it touches that memory, or takes some past "
+        "them.");
+  }
   const auto damage =
       std::find_if(profile.faults.rbegin(), profile.faults.rend(), std::mem_fn(&analysis::Fault::is_damage));
   if (damage != profile.faults.rend()) {

@@ -63,6 +63,13 @@ TEST_CASE("a stack on one line starts at the program's own code", "[text]") {
   CHECK(stack_line({&unnamed, &unnamed, &unnamed, &named}, 80) == "libz.so.1+0x10 < ... < main");
 }
 
+TEST_CASE("Rust's library is known by its files, as its inlined functions have bare names", "[text]") {
+  analysis::Stacks stacks;
+  const std::vector<symbols::Location> frames{{"alloc", "/rustc/59807616e/library/alloc/src/alloc.rs", 95},
+                                              {"keep", "grow.rs", 3}};
+  CHECK(stack_line(stacks.frames(stacks.add_named(frames)), 80) == "keep (grow.rs:3)");
+}
+
 TEST_CASE("the C++ library's frames give way to the program's", "[text]") {
   analysis::Stacks stacks;
   const std::vector<symbols::Location> frames{{"Session::Session()"},

@@ -136,6 +136,14 @@ TEST_CASE("a leak that stalls at the limit is blamed for the kill, and a warm-up
   CHECK(analysis::find_growth(simulate_life(3600, {fills}), true).suspects.empty());
 }
 
+TEST_CASE("steady mappings do not clear a process that has its own malloc", "[trend]") {
+  analysis::Profile profile = simulate_life(60, {[](double) { return 1e6; }});
+  profile.sites.front().source = record::Source::mapping;
+  profile.total.allocations = 1;
+  profile.add_blind_spot("it has its own malloc");
+  CHECK_THAT(analysis::find_growth(profile).cannot_tell, Catch::Contains("not tracked"));
+}
+
 TEST_CASE("a process that is not tracked any more is not called steady", "[trend]") {
   analysis::Profile profile = simulate_life(60, {});
   profile.process.replaced = true;

@@ -16,6 +16,8 @@ namespace {
 
 using Sites = std::vector<const Site*>;
 
+constexpr const char* kNotTracked = "its allocations are not tracked";
+
 // A few warm-ups that overlap add up to a rising line. It takes a dozen or so like shares to make a crowd.
 bool rests_on_a_few_of(const Suspect& suspect, Sites sites) {
   std::ranges::sort(sites);
@@ -219,8 +221,7 @@ Sites largest_of_the_rest(Sites holders, const std::vector<Suspect>& suspects, s
 }
 
 std::string obstacle(const Profile& profile, bool ran_out_of_memory) {
-  const bool saw_nothing = profile.total.allocations == 0 && !profile.blind_spots.empty();
-  if (profile.process.replaced || saw_nothing) return "its allocations are not tracked";
+  if (profile.process.replaced || (profile.total.allocations == 0 && profile.misses_malloc())) return kNotTracked;
   // In a process any younger, a warm-up looks just like a leak.
   const int seconds_needed = ran_out_of_memory ? 1 : 8;
   if (profile.process.age_ms >= seconds_needed * 1000) return "";
@@ -236,6 +237,7 @@ GrowthReport growth_on(const Profile& profile, const TimeAxis& axis, double shor
   std::erase_if(report.suspects, [&](const Suspect& suspect) {
     return is_upkeep_of_a_jvm(profile, report.axis, suspect) || is_deepening_of_stacks(suspect);
   });
+  if (report.suspects.empty() && profile.misses_malloc()) return {.axis = axis, .cannot_tell = kNotTracked};
   std::ranges::stable_sort(report.suspects, std::greater{},
                            [](const Suspect& suspect) { return suspect.growth.bytes_per_second; });
   for (const Site* site : largest_of_the_rest(holders, report.suspects, profile.total.bytes() / 100)) {

@@ -13,10 +13,7 @@ pid_t pid_of(const Profile& running) {
 
 // With no block to look at, a scan of a program that has its own malloc would say that all is well.
 void require_tracked_malloc(const Profile& profile) {
-  const auto has_allocated = [](const Site& site) {
-    return site.source == record::Source::malloc && site.allocations != 0;
-  };
-  if (profile.blind_spots.empty() || std::ranges::any_of(profile.sites, has_allocated)) return;
+  if (!profile.misses_malloc()) return;
   fail("no call of malloc was seen, so there is no block to check: {}", profile.blind_spots.front());
 }
 
