@@ -37,4 +37,5 @@ sanitize-command: all programs
 ifneq ($(findstring address,$(CXXFLAGS)),)
 $(call objects,src/stack src/track): PART_FLAGS += -fno-sanitize=address
 $(call objects,tests): PART_FLAGS += -fno-sanitize=all
+$(BUILD)/precompiled/tests.h.gch: HEADER_FLAGS += -fno-sanitize=all
 endif
