@@ -69,7 +69,8 @@ class Reads {
   std::uintptr_t base_;
   bool repeatable_;
   bool relative_;
-  FixedList<Check, 1280> checks_;
+  // Four for each frame of the longest trace, as an interpreted Java frame takes three or four.
+  FixedList<Check, 2048> checks_;
 };
 
 struct Trace {
