@@ -20,14 +20,6 @@ constexpr std::array kCollectors{
     Collector{"UseG1GC", "G1"}, Collector{"UseParallelGC", "Parallel"},     Collector{"UseConcMarkSweepGC", "CMS"},
     Collector{"UseZGC", "ZGC"}, Collector{"UseShenandoahGC", "Shenandoah"}, Collector{"UseEpsilonGC", "Epsilon"}};
 
-// Java 8 turns on no flag when it falls back on Serial.
-std::string_view collector_name(VmStructs& vm) noexcept {
-  for (const Collector& collector : kCollectors) {
-    if (is_on(vm.flag(collector.flag))) return collector.name;
-  }
-  return "Serial";
-}
-
 void add_number(std::string_view name, std::uint64_t value) noexcept {
   FixedText<63> key;
   FixedText<31> text;
@@ -35,6 +27,14 @@ void add_number(std::string_view name, std::uint64_t value) noexcept {
 }
 
 }  // namespace
+
+// Java 8 turns on no flag when it falls back on Serial.
+std::string_view collector_name(VmStructs& vm) noexcept {
+  for (const Collector& collector : kCollectors) {
+    if (is_on(vm.flag(collector.flag))) return collector.name;
+  }
+  return "Serial";
+}
 
 void publish_facts(const stack::Module& libjvm) noexcept {
   VmStructs vm{libjvm};

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "jvm/collection.h"
 #include "jvm/facts.h"
 #include "jvm/java_stack.h"
 #include "jvm/labels.h"
 #include "jvm/layout.h"
-#include "jvm/reclaim.h"
 #include "jvm/reservations.h"
 #include "jvm/stripped.h"
 #include "jvm/unloading.h"
@@ -50,7 +50,6 @@ void give_up(std::string_view cause, std::string_view detail = "") noexcept {
 void understand() noexcept {
   if (const std::string_view missing = learn_layout(*g_libjvm); !missing.empty()) return give_up("it has no ", missing);
   if (!start_labels()) return give_up("there was no memory to learn it");
-  start_reclaim(*g_libjvm);
   if (!wrap_unsafe(*g_libjvm)) {
     track::add_blind_spot(
         "this JVM's Unsafe was not found, so its direct memory counts as internal, and a direct "
@@ -66,6 +65,7 @@ void follow_start() noexcept {
     if (g_stage == Stage::loaded) understand();
     if (g_stage != Stage::understood || read(g_layout.statics.first_loader_data) == 0) return;
     publish_facts(*g_libjvm);
+    start_collections(*g_libjvm);
     shared::store(g_stage, Stage::described);
   });
 }
@@ -162,8 +162,10 @@ void on_mapped(const track::MapRequest& request, Address start) noexcept {
     note_reservation({start, start + request.size});
 }
 
-constexpr track::Runtime kHotSpot{walk, place_mapping, on_mapped, unsafe_will_ask_again,
-                                  []() noexcept { shared::add(g_unloadings, 1); }};
+constexpr track::Runtime kHotSpot{
+    walk, place_mapping, on_mapped, unsafe_will_ask_again, room_that_unsafe_leaves, []() noexcept {
+      shared::add(g_unloadings, 1);
+    }};
 
 }  // namespace
 

@@ -23,7 +23,7 @@ void learn_statics(VmStructs& vm, Layout& layout) noexcept {
       .code_heaps = vm.require("CodeCache::_heaps|CodeCache::_heap"),
       .interpreter_code = vm.require("AbstractInterpreter::_code"),
       .call_stub_return_address = vm.require("StubRoutines::_call_stub_return_address")};
-  layout.flags = {vm.flag("UseZGC"), vm.flag("UseCompressedClassPointers"), vm.flag("DisableExplicitGC")};
+  layout.flags = {vm.flag("UseZGC"), vm.flag("UseCompressedClassPointers")};
   layout.collected_heap = {vm.require("CollectedHeap::_reserved")};
 }
 

@@ -29,7 +29,7 @@ struct Layout {
     Address code_heaps, interpreter_code, call_stub_return_address;
   } statics;
   struct {
-    Address use_zgc, use_compressed_class_pointers, disable_explicit_gc;
+    Address use_zgc, use_compressed_class_pointers;
   } flags;
   bool has_one_code_heap;  // then statics.code_heaps points at that, and not at an array
   struct {

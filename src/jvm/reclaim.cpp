@@ -1,12 +1,10 @@
 #include "jvm/reclaim.h"
 
-#include <jvmti.h>
-
 #include <array>
 
 #include "base/lock.h"
-#include "jvm/layout.h"
-#include "stack/exports.h"
+#include "base/system.h"
+#include "jvm/collection.h"
 
 namespace nmt::jvm {
 namespace {
@@ -34,27 +32,11 @@ constexpr std::array kPauses{Pause{Collect::no, 0},
 constinit Lock g_turn_lock;
 std::uint32_t g_turns = 0;
 std::uint32_t g_last_vain_turn = 0;
-void (*g_system_gc)() = nullptr;
-jvmtiEnv* g_jvmti = nullptr;
-
-// JVMTI ignores -XX:+DisableExplicitGC. It is the second choice, as its mere presence slows virtual threads.
-void collect(JNIEnv* env) noexcept {
-  shared::store(g_room_is_untouched, true);
-  if (g_system_gc != nullptr && !is_on(g_layout.flags.disable_explicit_gc)) return g_system_gc();
-  JavaVM* vm = nullptr;
-  if (g_jvmti == nullptr && env->GetJavaVM(&vm) == JNI_OK)
-    vm->GetEnv(reinterpret_cast<void**>(&g_jvmti), JVMTI_VERSION_1_0);
-  if (g_jvmti != nullptr) g_jvmti->ForceGarbageCollection();
-}
 
 }  // namespace
 
-void start_reclaim(const stack::Module& libjvm) noexcept {
-  g_system_gc = reinterpret_cast<void (*)()>(stack::address_of_export(*libjvm.loader_entry, "JVM_GC"));
-}
-
 // If a whole turn has come to nothing while this thread waited, one of its own would only hold up the queue.
-Reclaim::Reclaim(JNIEnv* env) noexcept : env_(env) {
+Reclaim::Reclaim() noexcept {
   const std::uint32_t turns_at_arrival = shared::load(g_turns);
   g_turn_lock.lock();
   turn_ = shared::add(g_turns, 1) + 1;
@@ -67,7 +49,8 @@ bool Reclaim::make_room() noexcept {
   if (is_hopeless_) return false;
   const Pause& pause = kPauses[attempts_++];
   if (pause.collect == Collect::yes || (pause.collect == Collect::if_overtaken && !shared::load(g_room_is_untouched))) {
-    collect(env_);
+    shared::store(g_room_is_untouched, true);
+    collect_if_safe();
   }
   if (pause.milliseconds != 0) sys::sleep_microseconds(pause.milliseconds * 1000);
   if (attempts_ < std::ssize(kPauses)) return true;

@@ -2,20 +2,16 @@
 // has noticed it and its Cleaner has run. This is used outside the tracker, in a thread's native state.
 #pragma once
 
-#include <jni.h>
+#include <cstdint>
 
 #include "base/shared.h"
-#include "jvm/memory.h"
-#include "stack/modules.h"
 
 namespace nmt::jvm {
-
-void start_reclaim(const stack::Module& libjvm) noexcept;
 
 // One refused request's wait. Threads take turns, so that one collection serves them all.
 class Reclaim {
  public:
-  explicit Reclaim(JNIEnv* env) noexcept;
+  Reclaim() noexcept;
   ~Reclaim();
   Reclaim(const Reclaim&) = delete;
   Reclaim& operator=(const Reclaim&) = delete;
@@ -24,7 +20,6 @@ class Reclaim {
   bool make_room() noexcept;
 
  private:
-  JNIEnv* env_;
   std::uint32_t turn_ = 0;
   int attempts_ = 0;
   bool is_hopeless_ = false;

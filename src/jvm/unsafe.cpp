@@ -6,7 +6,10 @@
 #include <utility>
 
 #include "base/sizes.h"
+#include "jvm/collection.h"
+#include "jvm/memory.h"
 #include "jvm/reclaim.h"
+#include "track/accounts.h"
 
 namespace nmt::jvm {
 namespace {
@@ -40,7 +43,7 @@ struct Wrapped {
 
   [[gnu::cold, gnu::noinline]] static jlong call_again(JNIEnv* env, jobject unsafe, Arguments... arguments) {
     const Address caller_sp = t_call.caller_sp;
-    Reclaim reclaim{env};
+    Reclaim reclaim;
     jlong address = 0;
     do {
       // What the VM allocates to collect is not direct memory, and a refusal of it would be fatal.
@@ -114,6 +117,14 @@ bool unsafe_will_ask_again(record::Category category) noexcept {
   if (t_call.attempt != Attempt::may_be_put_off || category == record::Category::internal) return false;
   t_call.attempt = Attempt::was_put_off;
   return true;
+}
+
+// A rule can put Unsafe's blocks in any category but the VM's own. One that holds little has little to gain from a
+// collection, and must not be starved for the sake of one.
+std::int64_t room_that_unsafe_leaves(record::Category category) noexcept {
+  const bool is_unsafes =
+      category == record::Category::direct || (t_call.caller_sp != 0 && category != record::Category::internal);
+  return is_unsafes ? std::clamp<std::int64_t>(track::account_of(category).settled, 0, room_for_collection()) : 0;
 }
 
 }  // namespace nmt::jvm

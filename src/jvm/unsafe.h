@@ -16,5 +16,6 @@ bool is_unsafe_allocation(const stack::Walker::Registers& from, std::size_t nati
 
 // For track::Runtime.
 bool unsafe_will_ask_again(record::Category category) noexcept;
+std::int64_t room_that_unsafe_leaves(record::Category category) noexcept;
 
 }  // namespace nmt::jvm

@@ -92,6 +92,13 @@ std::int64_t room_in(const Account& account) noexcept {
   return is_over ? INT64_MAX : limit - account.settled - account.promised;
 }
 
+bool refuses(record::Ceiling ceiling) noexcept { return ceiling.is_set() && ceiling.action != Action::warn; }
+
+std::int64_t kept_free_in(const Account& account, Category category) noexcept {
+  const bool applies = runtime() != nullptr && &account == &header().total && refuses(shared::load(account.ceiling));
+  return applies ? runtime()->room_to_leave(category) : 0;
+}
+
 std::span<const Drift> drifts_in(const record::Ledger& ledger) noexcept {
   return std::span{ledger.drift}.first(shared::load(header().category_count));
 }
@@ -123,7 +130,8 @@ void fold_all(record::Ledger& ledger) noexcept {
 
 void promise(Drift& drift, Category category, std::int64_t needed) noexcept {
   drift.wanted = std::clamp(drift.wanted + drift.wanted / 32, kSmallestWindow, kLargestWindow);
-  const std::int64_t share = (std::min(room_in(account_of(category)), room_in(header().total)) - needed) / 8;
+  const std::int64_t in_total = room_in(header().total) - kept_free_in(header().total, category);
+  const std::int64_t share = (std::min(room_in(account_of(category)), in_total) - needed) / 8;
   drift.window = std::max(needed, share < kSmallestWindow ? 0 : std::min(drift.wanted, share));
   account_of(category).promised += drift.window;
   header().total.promised += drift.window;
@@ -145,7 +153,7 @@ Verdict try_claim(ThreadState& thread, Claim claim, const Waived& waived = {}) n
   fold(*thread.ledger, claim.category);
   for (const auto& [account, bytes] :
        {std::pair{&account_of(claim.category), claim.bytes}, std::pair{&header().total, claim.total_bytes}}) {
-    const std::int64_t room = room_in(*account);
+    const std::int64_t room = room_in(*account) - kept_free_in(*account, claim.category);
     if (bytes <= 0 || bytes <= room || std::ranges::find(waived, account) != waived.end()) continue;
     // Every window might be unused, and as much again freed.
     if (bytes <= room + 2 * account->promised) return {Verdict::Fit::unsure, account, account->settled, bytes};
@@ -178,7 +186,8 @@ bool slow::ask(ThreadState& thread, const stack::Caller& caller, Claim claim) no
     }
     if (verdict.fit == Verdict::Fit::yes) return true;
     if (is_put_off(claim.category, verdict)) return false;
-    if (!pass_ceiling(thread, caller, *verdict.passed, verdict.held, verdict.asked)) return false;
+    const std::int64_t kept_free = kept_free_in(*verdict.passed, claim.category);
+    if (!pass_ceiling(thread, caller, *verdict.passed, verdict.held, verdict.asked, kept_free)) return false;
     waived.push(verdict.passed);
   }
 }
@@ -191,7 +200,7 @@ void slow::settle(ThreadState& thread, Category category) noexcept {
 }
 
 bool pass_ceiling(ThreadState& thread, const stack::Caller& caller, Account& account, std::int64_t held,
-                  std::int64_t asked) noexcept {
+                  std::int64_t asked, std::int64_t kept_free) noexcept {
   const record::Ceiling ceiling = shared::load(account.ceiling);
   if (!ceiling.is_set()) return true;
   const std::size_t index = index_of(account);
@@ -201,8 +210,14 @@ bool pass_ceiling(ThreadState& thread, const stack::Caller& caller, Account& acc
   } else {
     shared::add(account.refusals, 1);
   }
-  if (!g_standings[index].is_silent) report_limit(thread, caller, {index, ceiling, held, asked});
+  if (!g_standings[index].is_silent) report_limit(thread, caller, {index, ceiling, held, asked, kept_free});
   return ceiling.action == Action::warn;
+}
+
+std::optional<std::int64_t> room_before_refusal(const Account& account) noexcept {
+  const record::Ceiling ceiling = shared::load(account.ceiling);
+  if (!refuses(ceiling)) return std::nullopt;
+  return static_cast<std::int64_t>(ceiling.bytes) - shared::load(account.settled) - shared::load(account.promised);
 }
 
 void silence_refusals(Category category, bool silent) noexcept {

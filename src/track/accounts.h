@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 
 #include "track/arena.h"
 #include "track/history.h"
@@ -62,7 +63,10 @@ inline void before_release(ThreadState& thread, record::Category category, std::
 
 // Counts and reports a request that passes the ceiling. True if it may go ahead all the same.
 bool pass_ceiling(ThreadState& thread, const stack::Caller& caller, record::Account& account, std::int64_t held,
-                  std::int64_t asked) noexcept;
+                  std::int64_t asked, std::int64_t kept_free = 0) noexcept;
+
+// How much could be taken before a ceiling refuses, as of a moment ago. Nothing if it has none that does.
+std::optional<std::int64_t> room_before_refusal(const record::Account& account) noexcept;
 
 inline record::Account& account_of(record::Category category) noexcept {
   return header().categories[record::index_of(category)].account;

@@ -30,6 +30,7 @@ FixedText<255> summarise(const Breach& breach) noexcept {
        << size_text(static_cast<std::int64_t>(breach.ceiling.bytes)).view()
        << (breach.ceiling.action == Action::warn ? " is passed by" : " refuses") << " a request for " << breach.asked
        << " bytes, with " << size_text(breach.held).view() << " held";
+  if (breach.kept_free != 0) text << " and " << size_text(breach.kept_free).view() << " kept for the garbage collector";
   return text;
 }
 

@@ -10,6 +10,7 @@ struct Breach {
   record::Ceiling ceiling;
   std::int64_t held;
   std::int64_t asked;
+  std::int64_t kept_free = 0;
 };
 
 // The first breach of a ceiling gets the stacks, later ones a line now and then. Does not return under Action::abort.

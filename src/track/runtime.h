@@ -21,6 +21,9 @@ struct Runtime {
   // A ceiling is about to refuse this thread. True if it will ask again, and then nothing is counted or reported.
   bool (*will_ask_again)(record::Category) noexcept;
 
+  // What this thread's request must leave free under the total's ceiling, for the runtime to make room with.
+  std::int64_t (*room_to_leave)(record::Category) noexcept;
+
   // At forget_stacks(), as when a block with the state kWatched is freed.
   void (*on_forgetting)() noexcept;
 };

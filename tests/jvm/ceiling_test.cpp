@@ -40,9 +40,54 @@ TEST_CASE("nor is it when System.gc is turned off", "[ceiling]") {
   check_never_refused({"-XX:+DisableExplicitGC", "BufferChurn"});
 }
 
+TEST_CASE("nor is it under Shenandoah, which drops even JVMTI's collections then", from_java(17, "[ceiling]")) {
+  check_never_refused({"-XX:+UseShenandoahGC", "-XX:+DisableExplicitGC", "BufferChurn"});
+}
+
 TEST_CASE("nor is it aborted", "[ceiling]") { check_never_refused({"BufferChurn"}, {"--limit", "direct=32m:abort"}); }
 
 TEST_CASE("nor are eight threads that churn at once", "[ceiling]") { check_never_refused({"ParallelChurn"}); }
+
+const Words kTotalCeiling{"--limit", "total=180m"};
+const Words kG1{"-XX:+UseG1GC", "-XX:ParallelGCThreads=4", "-Xms64m"};
+
+TEST_CASE("under a total ceiling there is room for the collections that churn needs", "[ceiling]") {
+  // The second flag makes each full collection want a far larger heap.
+  const Words growth = GENERATE(Words{}, Words{"-XX:MaxHeapFreeRatio=100", "-XX:MinHeapFreeRatio=99"});
+  CAPTURE(growth);
+  Subject subject{jdk().java(kG1 + growth + Words{"-XX:MaxDirectMemorySize=1g", "BufferChurn"}), kTotalCeiling};
+  CHECK(subject.wait_until_ready().report()["total"]["peak_bytes"] <= 180 * kMiB);
+  CHECK(!contains(subject.process().finish().err, "nmt:"));
+}
+
+TEST_CASE("and for what a collection adds to a heap that has grown", "[ceiling]") {
+  const std::string last = jdk().version() == 8 ? "-XX:+UseConcMarkSweepGC" : "-XX:+UseZGC";
+  const std::string collector = GENERATE_COPY(as<std::string>{}, "-XX:+UseSerialGC", last);
+  CAPTURE(collector);
+  const Words flags{collector, "-Xms16m", "-XX:MaxDirectMemorySize=1g"};
+  Subject subject{jdk().java(flags + Words{"-Dobjects=600000", "BufferChurn"}), {"--limit", "total=300m"}};
+  CHECK(subject.wait_until_ready().report()["total"]["refusals"] == 0);
+}
+
+TEST_CASE("a direct leak gets OutOfMemoryError short of a total ceiling, and is told why", "[ceiling]") {
+  Subject subject{jdk().java(kG1 + Words{"EndlessUnsafe"}), kTotalCeiling};
+  subject.process().wait_for_line("refused after ");
+  const Json total = subject.wait_until_ready().report()["total"];
+  CHECK(total["bytes"] >= 150 * kMiB);
+  CHECK(total["peak_bytes"] <= 180 * kMiB);
+  const Outcome outcome = subject.process().finish();
+  CHECK(outcome.status == 0);
+  CHECK(contains(outcome.err, "kept for the garbage collector"));
+}
+
+TEST_CASE("no collection is asked for where a ceiling would refuse its memory", "[ceiling]") {
+  Subject subject{jdk().java(kG1 + Words{"-Dwait=true", "EndlessUnsafe"}), kCeiling};
+  const std::int64_t limit = subject.wait_until_ready().bytes("internal") + 2 * kMiB;
+  REQUIRE(run_nmt({"limit", subject.pid(), "internal=" + std::to_string(limit)}).status == 0);
+  subject.process().send("\n");
+  subject.process().wait_for_line("refused after ");
+  CHECK(subject.wait_until_ready().usage("internal")["refusals"] == 0);
+}
 
 TEST_CASE("a direct ceiling can be set in a running JVM", "[ceiling]") {
   Subject subject{jdk().java({"-Dwait=true", "EndlessUnsafe"})};

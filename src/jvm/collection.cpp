@@ -1,0 +1,114 @@
+#include "jvm/collection.h"
+
+#include <algorithm>
+
+#include "jvm/facts.h"
+#include "jvm/layout.h"
+#include "stack/exports.h"
+#include "track/accounts.h"
+
+namespace nmt::jvm {
+namespace {
+
+using record::Category;
+
+constexpr std::int64_t kMiB = 1 << 20;
+// The VM goes on loading classes and compiling after direct memory has taken all that it may.
+constexpr std::int64_t kOtherGrowth = 8 * kMiB;
+
+struct {
+  void (*system_gc)();
+  Address disable_explicit_gc, min_heap_free_ratio, parallel_gc_threads, new_ratio;  // flags
+  Address young_generation, generation_space;                                        // offsets
+} g_vm;
+std::int64_t (*g_collectors_own_bytes)() noexcept = nullptr;
+
+// Holds a -XX flag at zero for a while. The VM reads these two anew at each collection.
+template <class T>
+class ClearedFlag {
+ public:
+  explicit ClearedFlag(Address flag) noexcept : flag_(reinterpret_cast<T*>(flag)) {
+    if (flag_ != nullptr) value_ = shared::exchange(*flag_, T{});
+  }
+  ~ClearedFlag() {
+    if (value_ != T{}) shared::store(*flag_, value_);
+  }
+  ClearedFlag(const ClearedFlag&) = delete;
+  ClearedFlag& operator=(const ClearedFlag&) = delete;
+
+ private:
+  T* flag_;
+  T value_{};
+};
+
+std::int64_t heap_bytes() noexcept { return shared::load(track::account_of(Category::heap).settled); }
+
+// Each worker of G1's full collection mallocs 3 MiB of queues, and some tables. G1 uses at most one worker for ten
+// regions, which are 1 MiB or more.
+std::int64_t bytes_for_g1_workers() noexcept {
+  const std::int64_t threads = read<std::uint32_t>(g_vm.parallel_gc_threads);
+  return std::max<std::int64_t>(std::min(threads, heap_bytes() / (10 * kMiB)), 1) * 7 * kMiB / 2;
+}
+
+// Serial and CMS end a full collection by growing the young generation to its share of the old one.
+std::int64_t bytes_for_young_generation() noexcept {
+  const Address heap = read(g_layout.statics.collected_heap);
+  const Address generation = heap != 0 ? read(heap + g_vm.young_generation) : 0;
+  if (generation == 0) return 0;
+  const Address space = generation + g_vm.generation_space;
+  const auto start = read<std::int64_t>(space + g_layout.virtual_space.low_boundary);
+  const std::int64_t young = read<std::int64_t>(space + g_layout.virtual_space.high) - start;
+  const std::int64_t most = read<std::int64_t>(space + g_layout.virtual_space.high_boundary) - start;
+  const std::int64_t share = (heap_bytes() - young) / std::max<std::int64_t>(read<std::int64_t>(g_vm.new_ratio), 1);
+  return std::clamp(share, young, most) - young;
+}
+
+// ZGC and Shenandoah copy objects to fresh pages, and ZGC notes each move. How many there will be cannot be known.
+std::int64_t bytes_for_relocation() noexcept { return std::min(heap_bytes() / 4, 64 * kMiB); }
+
+std::int64_t bytes_to_collect() noexcept {
+  const auto collectors_own = shared::load(g_collectors_own_bytes);
+  return kMiB + (collectors_own != nullptr ? collectors_own() : 0);
+}
+
+}  // namespace
+
+void start_collections(const stack::Module& libjvm) noexcept {
+  VmStructs vm{libjvm};
+  const auto young = vm.find("SerialHeap::_young_gen|GenCollectedHeap::_young_gen|GenCollectedHeap::_gens");
+  const auto space = vm.find("Generation::_virtual_space");
+  g_vm = {.system_gc = reinterpret_cast<void (*)()>(stack::address_of_export(*libjvm.loader_entry, "JVM_GC")),
+          .disable_explicit_gc = vm.flag("DisableExplicitGC"),
+          .min_heap_free_ratio = vm.flag("MinHeapFreeRatio"),
+          .parallel_gc_threads = vm.flag("ParallelGCThreads"),
+          .new_ratio = vm.flag("NewRatio"),
+          .young_generation = young.value_or(0),
+          .generation_space = space.value_or(0)};
+  const std::string_view collector = collector_name(vm);
+  if (collector == "G1" && g_layout.java_version > 8 && g_vm.parallel_gc_threads != 0) {
+    shared::store(g_collectors_own_bytes, bytes_for_g1_workers);
+  } else if ((collector == "Serial" || collector == "CMS") && young && space && g_vm.new_ratio != 0) {
+    shared::store(g_collectors_own_bytes, bytes_for_young_generation);
+  } else if (collector == "ZGC" || collector == "Shenandoah") {
+    shared::store(g_collectors_own_bytes, bytes_for_relocation);
+  }
+}
+
+std::int64_t room_for_collection() noexcept { return bytes_to_collect() + kOtherGrowth; }
+
+void collect_if_safe() noexcept {
+  const auto in_total = track::room_before_refusal(track::header().total);
+  const auto in_internal = track::room_before_refusal(track::account_of(Category::internal));
+  const std::int64_t room = std::min(in_total.value_or(INT64_MAX), in_internal.value_or(INT64_MAX));
+  if (g_vm.system_gc == nullptr || room < bytes_to_collect()) return;
+
+  // A full collection would otherwise end by growing the heap, until that share of it is free.
+  const bool is_heap_bounded = in_total || track::room_before_refusal(track::account_of(Category::heap)) ||
+                               track::room_before_refusal(track::account_of(Category::gc));
+  const ClearedFlag<std::uintptr_t> no_growth{is_heap_bounded ? g_vm.min_heap_free_ratio : 0};
+  // JVMTI's collection is no way around this flag: Shenandoah drops that too.
+  const ClearedFlag<bool> allowed{g_vm.disable_explicit_gc};
+  g_vm.system_gc();
+}
+
+}  // namespace nmt::jvm
