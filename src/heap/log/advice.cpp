@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "heap/flags/flag_words.h"
+#include "heap/log/growth.h"
 
 namespace nmt::heap::log {
 namespace {
@@ -146,28 +147,10 @@ class Adviser {
   JvmFlags flags_;
 };
 
-// A heap that is merely too small levels off; one that leaks sets a new high to the end.
-std::optional<std::string> note_on_growth(const std::vector<Diagnosis>& diagnoses) {
-  if (diagnoses.size() < 3) return std::nullopt;
-  const Entry& first = *diagnoses.front().full;
-  const Entry& middle = *diagnoses[diagnoses.size() / 2].full;
-  const Entry& last = *diagnoses.back().full;
-  const bool fills_heap = last.heap.after > last.heap.capacity / 10 * 9;
-  const bool keeps_rising = middle.heap.after > first.heap.after && last.heap.after > middle.heap.after / 10 * 11;
-  if (!(fills_heap || keeps_rising) || last.heap.after < first.heap.after / 2 * 3 ||
-      last.heap.after < last.heap.capacity / 2) {
-    return std::nullopt;
-  }
-  return fmt::format(
-      "What full collections leave rose from {} to {}, of a heap of {}. If that is a leak, no flag cures "
-      "it: take a heap dump (-XX:+HeapDumpOnOutOfMemoryError).",
-      readable(first.heap.after), readable(last.heap.after), readable(last.heap.capacity));
-}
-
-std::vector<std::string> notes_on(const GcLog& log, const std::vector<Diagnosis>& diagnoses) {
+std::vector<std::string> notes_on(const GcLog& log) {
   std::vector<std::string> notes;
   if (!log.error.empty()) notes.push_back(fmt::format("The program reported {}", log.error));
-  if (auto growth = note_on_growth(diagnoses)) notes.push_back(std::move(*growth));
+  if (auto growth = note_on_growth(log)) notes.push_back(std::move(*growth));
   if (log.entries.empty()) notes.emplace_back("The JVM started, but the log holds no complete collection.");
   if (!log.entries.empty() &&
       std::ranges::none_of(log.entries, [](const Entry& entry) { return entry.old.has_value(); })) {
@@ -197,7 +180,7 @@ Explanation explain(const GcLog& log) {
   result.findings = group_findings(result.diagnoses);
   const Adviser adviser{log, result.summary, make_plan(log, result.summary, result.findings)};
   for (Finding& finding : result.findings) finding.advice = adviser.advise(finding.longest.remedy);
-  result.notes = notes_on(log, result.diagnoses);
+  result.notes = notes_on(log);
   return result;
 }
 
