@@ -16,11 +16,15 @@ constexpr std::size_t kSmallestHeap = 16 * kMiB;
 constexpr std::size_t kHeapStep = 8 * kMiB;
 
 // The first spelling is the one to write. The others are dropped along with it.
-void set_size(Words& words, std::initializer_list<std::string_view> spellings, std::size_t bytes) {
+void set_value(Words& words, std::initializer_list<std::string_view> spellings, const std::string& value) {
   std::erase_if(words, [&](const std::string& word) {
     return std::ranges::any_of(spellings, [&](std::string_view spelling) { return word.starts_with(spelling); });
   });
-  words.push_back(size_flag(*spellings.begin(), bytes));
+  words.push_back(std::string{*spellings.begin()} + value);
+}
+
+void set_size(Words& words, std::initializer_list<std::string_view> spellings, std::size_t bytes) {
+  set_value(words, spellings, size_flag("", bytes));
 }
 
 // How far to go with the limits outside the heap.
@@ -79,10 +83,14 @@ class FlagFitter {
       const std::size_t size = round_up(std::max(share, need(category) / 4 * 5), kHeapStep);
       const bool too_low = part.limit && *part.limit < need(category);
       const bool may_lower = part.basis != Basis::flag || thrift != Thrift::add_missing_limits;
-      if (!part.limit || too_low || (may_lower && size < *part.limit)) set_size(words, spellings, size);
+      const bool sets = !part.limit || too_low || (may_lower && size < *part.limit);
+      if (sets) set_size(words, spellings, size);
+      return sets;
     };
     limit(Category::metaspace, {"-XX:MaxMetaspaceSize="}, 8, 32 * kMiB, 512 * kMiB);
-    limit(Category::direct, {"-XX:MaxDirectMemorySize=", "-Dio.netty.maxDirectMemory="}, 16, 8 * kMiB, kGiB);
+    const bool sets_direct = limit(Category::direct, {"-XX:MaxDirectMemorySize="}, 16, 8 * kMiB, kGiB);
+    // Zero puts Netty under that limit. To leave the property out would not undo it when the flags are appended.
+    if (sets_direct && flags_.netty_direct_memory != 0) set_value(words, {"-Dio.netty.maxDirectMemory="}, "0");
     limit(Category::code, {"-XX:ReservedCodeCacheSize=", "-Xmaxjitcodesize"}, 16, 16 * kMiB, 240 * kMiB);
     const std::size_t stack = thrift == Thrift::smallest ? 256 * kKiB : 512 * kKiB;
     if (thrift != Thrift::add_missing_limits && flags_.thread_stack > stack) {
