@@ -21,6 +21,21 @@ void check_collector(const JvmFlags& flags) {
                   collector_name(flags.collector())));
 }
 
+// Later JDKs take these values, so `fit` does too.
+void check_jdk8_bounds(const JvmFlags& flags) {
+  const auto require = [](bool holds, std::string_view bound) {
+    if (!holds) throw InputError(fmt::format("bad flag: the simulation follows JDK 8, and needs {}", bound));
+  };
+  require(flags.asked_stack.value_or(kMiB) >= 228 * kKiB, "a stack (-Xss) of at least 228k");
+  require(flags.max_tenuring_threshold.value_or(0) <= 15, "a MaxTenuringThreshold of at most 15");
+  require(flags.initial_tenuring_threshold.value_or(0) <= 15, "an InitialTenuringThreshold of at most 15");
+  require(flags.min_heap_free_ratio < 100, "a MinHeapFreeRatio below 100");
+  require(flags.metaspace_threshold >= 256 * kKiB, "a MetaspaceSize of at least 256k");
+  require(flags.class_space <= 3 * kGiB, "a CompressedClassSpaceSize of at most 3g");
+  require(flags.is_parallel() || flags.initial_young.value_or(kMiB) > 192 * kKiB,
+          "a young generation (-Xmn, NewSize) of over 192k");
+}
+
 std::vector<std::string> notes_on(const JvmFlags& flags, const RunOptions& options) {
   std::vector<std::string> notes;
   if (flags.is_parallel() && flags.adaptive_size_policy) {
@@ -63,6 +78,7 @@ Tracking::~Tracking() { track::finish(0); }
 
 RunResult simulate(std::string_view script_text, const JvmFlags& flags, const RunOptions& options) {
   check_collector(flags);
+  check_jdk8_bounds(flags);
   const Script script = parse_script(script_text, options.script_name);
   track::start_embedded("");
   Vm vm{flags, options};

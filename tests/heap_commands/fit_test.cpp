@@ -63,6 +63,21 @@ TEST_CASE("flags are read as people paste them, and the others are named", "[fit
   CHECK(answer["ignored_flags"] == Words{"-XX:MaxMetaSpaceSize=1m"});
 }
 
+TEST_CASE("values that only JDK 8 refuses are taken", "[fit]") {
+  const Words flags{"-mx1800m", "-Xss200k", "-XX:MaxTenuringThreshold=16", "-XX:CompressedClassSpaceSize=4g"};
+  CHECK(worst(fit({"--container", "2g"}, flags), "heap") == 1800 * kMega);
+}
+
+TEST_CASE("the heap's size is put down to the flag that decides it", "[fit]") {
+  const auto [flag, source] = GENERATE(table<std::string, std::string>({
+      {"-Xms2g", "raised to -Xms"},
+      {"-Xmn1g", "raised to hold -Xmn"},
+      {"-XX:MaxRAM=8g", "share of -XX:MaxRAM"},
+      {"-Xms64m", "share of the container"},
+  }));
+  CHECK_THAT(fit({"--container", "2g"}, {flag})["categories"]["heap"]["source"], Catch::EndsWith(source));
+}
+
 TEST_CASE("bad usage ends with status 2 and names the cause", "[fit]") {
   const auto [words, cause] = GENERATE(table<Words, std::string>({
       {Words{"--", "-Xmx1g"}, "--container"},
@@ -83,6 +98,7 @@ TEST_CASE("suggested flags fit, alone or after the old ones", "[fit]") {
       {"-XX:+UseG1GC", "-XX:+UseZGC", "-XX:+UseConcMarkSweepGC", "-XX:+UseParallelGC", ""},
       {"-XX:MaxMetaspaceSize=1g", "-XX:MaxMetaspaceSize=40m", ""},
       {"-XX:MaxDirectMemorySize=2g", "-Xss8m", "-XX:+AlwaysPreTouch", ""},
+      {"-Dio.netty.maxDirectMemory=536870912", "-ss4m", "-XX:ThreadStackSize=4096", ""},
   };
   std::mt19937 random{1};
   int suggested = 0;

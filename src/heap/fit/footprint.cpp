@@ -87,14 +87,26 @@ class Estimator {
     return {category, bytes, bytes, Basis::estimate, std::move(source)};
   }
 
+  std::string heap_source(bool by_flag) const {
+    if (flags_.max_heap) return "-Xmx";
+    const std::size_t memory = flags_.container_support ? deployment_.container : machine_memory();
+    JvmFlags unraised = flags_;
+    unraised.initial_heap = unraised.initial_young = std::nullopt;
+    if (const std::size_t size = sizes_.maximum.heap(); heap_sizes(unraised, memory).maximum.heap() < size) {
+      return flags_.initial_heap.value_or(0) + 2 * kMiB > size ? "no -Xmx: raised to -Xms"
+                                                               : "no -Xmx: raised to hold -Xmn";
+    }
+    const std::string_view whole = flags_.max_ram.value_or(memory) != memory ? "-XX:MaxRAM"
+                                   : flags_.container_support                ? "the container"
+                                                                             : "this machine";
+    return by_flag ? fmt::format("-XX:MaxRAMPercentage of {}", whole)
+                   : fmt::format("no -Xmx: the JVM's default share of {}", whole);
+  }
+
   Part heap() const {
     const std::size_t size = sizes_.maximum.heap();
     const bool by_flag = flags_.max_heap || flags_.max_ram_percentage != JvmFlags{}.max_ram_percentage;
-    const std::string_view whole = flags_.container_support ? "the container" : "this machine";
-    std::string source = flags_.max_heap ? "-Xmx"
-                         : by_flag       ? fmt::format("-XX:MaxRAMPercentage of {}", whole)
-                                         : fmt::format("no -Xmx: the JVM's default share of {}", whole);
-    Part part = limited(Category::heap, size, by_flag, 0, std::move(source));
+    Part part = limited(Category::heap, size, by_flag, 0, heap_source(by_flag));
     part.usual = 0;  // it is the first to grow, whatever the program needs
     return part;
   }

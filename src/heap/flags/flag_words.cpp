@@ -15,8 +15,10 @@
 namespace nmt::heap {
 namespace {
 
-constexpr auto kTakeNextWord = std::to_array<std::string_view>(
-    {"-cp", "-classpath", "--class-path", "-p", "--module-path", "--add-opens", "--add-exports", "--add-modules"});
+constexpr auto kTakeNextWord =
+    std::to_array<std::string_view>({"-cp", "-classpath", "--class-path", "-p", "--module-path", "--add-opens",
+                                     "--add-exports", "--add-modules", "--add-reads", "--patch-module",
+                                     "--upgrade-module-path", "--limit-modules", "--enable-native-access", "--source"});
 
 // What stands before the flags in a shell script or a Dockerfile.
 constexpr auto kLauncherWords = std::to_array<std::string_view>({"java", "export", "exec", "ENV", "CMD", "ENTRYPOINT"});
@@ -81,6 +83,23 @@ bool is_launcher_word(std::string_view word) {
          word.ends_with("_OPTS") || word.ends_with("_OPTIONS") || word.ends_with(':');
 }
 
+bool names_program(std::string_view word) {
+  return word == "-jar" || word == "-m" || word == "--module" || word.starts_with("--module=");
+}
+
+// The words before `java`, which may be a command that runs it, such as `sh -c` or `sudo -u app`.
+std::size_t count_before_java(const std::vector<std::string>& words) {
+  for (std::size_t at = 0; at < words.size() && words[at] != "-jar"; ++at) {
+    if (words[at] == "java" || words[at].ends_with("bin/java")) return at;
+  }
+  return 0;
+}
+
+// The launcher turns -mx1g into -Xmx1g.
+std::string in_usual_spelling(const std::string& flag) {
+  return starts_with_any(flag, {"-mx", "-ms", "-ss"}) ? "-X" + flag.substr(1) : flag;
+}
+
 // `Xmx2g` and `–Xmx2g` (from a word processor) would otherwise pass for the main class, and end the flags.
 bool is_mistyped_flag(std::string_view word) {
   const auto holds = [&](std::string_view part) { return word.contains(part); };
@@ -94,17 +113,23 @@ std::vector<std::string> split_jvm_flags(std::span<const std::string> pasted) {
   const std::vector<std::string> words = words_in(pasted);
   std::vector<std::string> flags;
   std::string_view program;  // `-jar` or the main class
+  const std::size_t before_java = count_before_java(words);
+  bool is_wrapped = false;
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string& word = words[at];
+    is_wrapped = at < before_java && (is_wrapped || !(starts_with_any(word, {"-", "@"}) || is_launcher_word(word)));
+    // Of another command's words, only those that it passes on in a variable are java's.
+    if (is_wrapped && !starts_with_any(word, {"-X", "-D"})) continue;
     if (!program.empty()) {
       if (word.starts_with("-X")) {
-        throw InputError(
-            fmt::format("{:.80} comes after `{:.40}`, where java ignores it: move it ahead", word, program));
+        throw InputError(fmt::format(
+            "{:.80} comes after `{:.40}`, which names the program, and java ignores it there: move it ahead", word,
+            program));
       }
     } else if (std::ranges::contains(kTakeNextWord, word)) {
       ++at;
-    } else if (word != "-jar" && starts_with_any(word, {"-", "@"})) {
-      if (word != "-") flags.push_back(word);  // that one starts an item in YAML
+    } else if (!names_program(word) && starts_with_any(word, {"-", "@"})) {
+      if (word != "-") flags.push_back(in_usual_spelling(word));  // that one starts an item in YAML
     } else if (is_mistyped_flag(word)) {
       throw InputError(fmt::format("{:.80} is not a JVM flag: a flag starts with a plain '-' and has no spaces", word));
     } else if (!is_launcher_word(word)) {

@@ -53,6 +53,22 @@ void set_unless_zero(JvmFlags& flags, Value value) {
   flags.*Field = number == 0 ? JvmFlags{}.*Field : number;
 }
 
+void set_initial_heap(JvmFlags& flags, Value value) {
+  set_unless_zero<&JvmFlags::initial_heap>(flags, value);
+  if (flags.initial_heap.value_or(kMiB) < kMiB) throw InputError("the JVM needs an initial heap of at least 1m");
+}
+
+// Zero and less ask for the machine's.
+void set_processors(JvmFlags& flags, Value value) {
+  set_unless_zero<&JvmFlags::processors>(flags, value.starts_with('-') ? "0" : value);
+}
+
+// The JVM prints its lack of a limit as a number near 2^64, and takes that back.
+void set_max_metaspace(JvmFlags& flags, Value value) {
+  const bool is_unlimited = value.size() == 20 && value.starts_with("1844674407");
+  flags.max_metaspace = is_unlimited ? std::nullopt : std::optional{number_of(value, 256 * kKiB)};
+}
+
 template <auto Field>
 void set_percentage(JvmFlags& flags, Value value) {
   double& share = flags.*Field;
@@ -87,13 +103,14 @@ void set_parallel_old(JvmFlags& flags, Value value) {
 void set_young(JvmFlags& flags, Value value) { flags.initial_young = flags.max_young = number_of(value, 1); }
 
 void set_stack(JvmFlags& flags, std::size_t size) {
-  constexpr std::size_t kSmallestStack = 228 * kKiB;
-  if (size != 0 && size < kSmallestStack) throw InputError("the JVM needs a stack of at least 228k");
+  constexpr std::size_t kSmallestStack = 136 * kKiB;
+  if (size != 0 && size < kSmallestStack) throw InputError("the JVM needs a stack of at least 136k, and JDK 8 of 228k");
   flags.thread_stack = size == 0 ? JvmFlags{}.thread_stack : round_up(size, kPage);
+  flags.asked_stack = size == 0 ? std::nullopt : std::optional{size};
 }
 
 void set_cms_occupancy(JvmFlags& flags, Value value) {
-  flags.cms_initiating_occupancy = value == "-1" ? std::nullopt : std::optional{number_of(value, 0, 100)};
+  flags.cms_initiating_occupancy = value.starts_with('-') ? std::nullopt : std::optional{number_of(value, 0, 100)};
 }
 
 void set_no_inflation(JvmFlags& flags, Value value) {
@@ -108,6 +125,7 @@ struct Flag {
   void (*apply)(JvmFlags&, Value);
 };
 
+// The bounds are the widest of JDK 8 to 25. The simulation checks JDK 8's.
 constexpr auto kFlags = std::to_array<Flag>({
     {"UseSerialGC", choose<CollectorKind::serial>},
     {"UseParallelGC", choose<CollectorKind::parallel>},
@@ -119,7 +137,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"UseAdaptiveSizePolicy", set_switch<&JvmFlags::adaptive_size_policy>},
     {"UseGCOverheadLimit", set_switch<&JvmFlags::gc_overhead_limit>},
     {"ParallelGCThreads", set_unless_zero<&JvmFlags::gc_threads>},
-    {"ActiveProcessorCount", set_unless_zero<&JvmFlags::processors>},
+    {"ActiveProcessorCount", set_processors},
     {"MaxRAM", set_number<&JvmFlags::max_ram, 1>},
     {"MaxRAMPercentage", set_percentage<&JvmFlags::max_ram_percentage>},
     {"MinRAMPercentage", set_percentage<&JvmFlags::min_ram_percentage>},
@@ -127,8 +145,8 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"MaxRAMFraction", set_fraction<&JvmFlags::max_ram_percentage>},
     {"MinRAMFraction", set_fraction<&JvmFlags::min_ram_percentage>},
     {"InitialRAMFraction", set_fraction<&JvmFlags::initial_ram_percentage>},
-    {"-Xms", set_unless_zero<&JvmFlags::initial_heap>},
-    {"InitialHeapSize", set_unless_zero<&JvmFlags::initial_heap>},
+    {"-Xms", set_initial_heap},
+    {"InitialHeapSize", set_initial_heap},
     {"-Xmx", set_number<&JvmFlags::max_heap, 2 * kMiB>},
     {"MaxHeapSize", set_number<&JvmFlags::max_heap, 2 * kMiB>},
     {"-Xmn", set_young},
@@ -137,14 +155,14 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"NewRatio", set_number<&JvmFlags::new_ratio, 1>},
     {"SurvivorRatio", set_number<&JvmFlags::survivor_ratio, 1>},
     {"InitialSurvivorRatio", set_number<&JvmFlags::initial_survivor_ratio>},
-    {"MinHeapFreeRatio", set_number<&JvmFlags::min_heap_free_ratio, 0, 99>},
+    {"MinHeapFreeRatio", set_number<&JvmFlags::min_heap_free_ratio, 0, 100>},
     {"MaxHeapFreeRatio", set_number<&JvmFlags::max_heap_free_ratio, 0, 100>},
     {"UseTLAB", set_switch<&JvmFlags::tlabs>},
     {"UseCompressedOops", set_switch<&JvmFlags::compressed_oops>},
     {"UseCompressedClassPointers", set_switch<&JvmFlags::compressed_class_pointers>},
     {"PretenureSizeThreshold", set_number<&JvmFlags::pretenure_threshold>},
-    {"MaxTenuringThreshold", set_number<&JvmFlags::max_tenuring_threshold, 0, 15>},
-    {"InitialTenuringThreshold", set_number<&JvmFlags::initial_tenuring_threshold, 0, 15>},
+    {"MaxTenuringThreshold", set_number<&JvmFlags::max_tenuring_threshold, 0, 16>},
+    {"InitialTenuringThreshold", set_number<&JvmFlags::initial_tenuring_threshold, 0, 16>},
     {"TargetSurvivorRatio", set_number<&JvmFlags::target_survivor_ratio, 0, 100>},
     {"ScavengeBeforeFullGC", set_switch<&JvmFlags::scavenge_before_full>},
     {"SoftRefLRUPolicyMSPerMB", set_number<&JvmFlags::soft_reference_ms_per_mib, 0, kGiB>},
@@ -153,9 +171,9 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"CMSClassUnloadingEnabled", set_switch<&JvmFlags::cms_class_unloading>},
     {"DisableExplicitGC", set_switch<&JvmFlags::disable_explicit_gc>},
     {"ExplicitGCInvokesConcurrent", set_switch<&JvmFlags::explicit_gc_concurrent>},
-    {"MetaspaceSize", set_number<&JvmFlags::metaspace_threshold, 256 * kKiB>},
-    {"MaxMetaspaceSize", set_number<&JvmFlags::max_metaspace, 256 * kKiB>},
-    {"CompressedClassSpaceSize", set_number<&JvmFlags::class_space, kMiB, 3 * kGiB>},
+    {"MetaspaceSize", set_number<&JvmFlags::metaspace_threshold>},
+    {"MaxMetaspaceSize", set_max_metaspace},
+    {"CompressedClassSpaceSize", set_number<&JvmFlags::class_space, kMiB, 4 * kGiB>},
     {"PermSize", set_number<&JvmFlags::perm_size>},
     {"MaxPermSize", set_number<&JvmFlags::max_perm_size, kMiB>},
     {"-Dsun.reflect.inflationThreshold=", set_number<&JvmFlags::inflation_threshold>},

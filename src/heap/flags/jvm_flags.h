@@ -65,7 +65,8 @@ struct JvmFlags {
 
   std::optional<std::size_t> max_direct_memory;
   bool page_align_direct_memory = false;
-  std::size_t thread_stack = kMiB;
+  std::size_t thread_stack = kMiB;  // in whole pages
+  std::optional<std::size_t> asked_stack;
 
   bool heap_dump_on_out_of_memory = false;
   std::string heap_dump_path;
@@ -90,7 +91,7 @@ struct JvmFlags {
   std::size_t worker_threads() const;
 };
 
-// One flag a word, as split_jvm_flags gives them. Throws InputError for a value that the JVM would refuse.
+// One flag a word, as split_jvm_flags gives them. Throws InputError for a value that every JDK would refuse.
 JvmFlags parse_jvm_flags(std::span<const std::string> words);
 
 }  // namespace nmt::heap
