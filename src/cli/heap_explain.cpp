@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/heap_output/explain.h"
+#include "heap/simulate.h"
 #include "process/error.h"
 #include "process/files.h"
 #include "render/text.h"
@@ -26,8 +27,12 @@ SavedWorkload save_workload(const ExplainedLog& explained, const std::string& pa
                               render::printable(render::shell_word(path)), workload.resident,
                               workload.resident_metaspace, render::shell_line(workload.flags));
   process::write_file(
-      path, fmt::format("# Fitted to a GC log with {} young and {} full collections. To repeat them:\n# {}\n{}",
-                        workload.young, workload.full, saved.command, workload.script));
+      path,
+      fmt::format(
+          "# Fitted to a GC log with {} young and {} full collections. To run it under the logged flags:\n# {}\n{}",
+          workload.young, workload.full, saved.command, workload.script));
+  const heap::Tracking tracking;
+  saved.trial = heap::log::try_workload(workload, explained.explanation.summary);
   return saved;
 }
 
@@ -62,7 +67,7 @@ Command heap_explain_command() {
                      {.name = "--top", .value = "N", .help = "list only the N longest full collections (default 20)"},
                      {.name = "--workload",
                       .value = "FILE",
-                      .help = "write a script that behaves like the log, to try other flags on",
+                      .help = "fit a script to the log, to try other flags on, and say how well it fits",
                       .completion = Completion::file}},
       .examples = {{"nmt heap explain gc.log", "find out why the full collections happened"},
                    {"nmt heap explain gc.log --workload app.heap", "also fit a script for `nmt heap run`"}},

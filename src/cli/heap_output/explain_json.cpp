@@ -25,6 +25,21 @@ Json findings_json(const heap::log::Explanation& explanation) {
   return findings;
 }
 
+Json workload_json(const SavedWorkload& saved) {
+  const heap::log::Workload& workload = saved.workload;
+  const auto& trial = saved.trial;
+  return {{"script", saved.path},
+          {"resident", workload.resident},
+          {"resident_metaspace", workload.resident_metaspace},
+          {"flags", workload.flags},
+          {"logged", {{"young", workload.young}, {"full", workload.full}, {"ends_exhausted", workload.ends_exhausted}}},
+          {"trial", trial ? Json{{"outcome", name_of(trial->outcome)},
+                                 {"young", trial->young},
+                                 {"full", trial->full},
+                                 {"repeats_log", trial->repeats_log}}
+                          : Json()}};
+}
+
 Json overview_json(const ExplainedLog& explained) {
   const heap::log::GcLog& log = explained.log;
   const heap::log::Summary& summary = explained.explanation.summary;
@@ -45,11 +60,7 @@ Json overview_json(const ExplainedLog& explained) {
       {"allocated_bytes", summary.allocated},
       {"findings", findings_json(explained.explanation)},
       {"notes", explained.explanation.notes},
-      {"workload", saved ? Json{{"script", saved->path},
-                                {"resident", saved->workload.resident},
-                                {"resident_metaspace", saved->workload.resident_metaspace},
-                                {"flags", saved->workload.flags}}
-                         : Json()},
+      {"workload", saved ? workload_json(*saved) : Json()},
   };
 }
 

@@ -81,6 +81,35 @@ void print_full_collections(const render::Terminal& out, const heap::log::Explan
   table.print(out, 2);
 }
 
+void print_trial(const render::Terminal& out, const SavedWorkload& saved) {
+  const heap::log::Workload& workload = saved.workload;
+  const auto& trial = saved.trial;
+  if (workload.ends_exhausted) {
+    out.paragraph(
+        "The log ends with a heap full of live data, and cannot show how much more the program needed. The script "
+        "asks for only a little more, so flags that let it complete may still be too small.",
+        "Note: ");
+  }
+  const std::string logged = fmt::format("{} young and {} full collections", workload.young, workload.full);
+  if (!trial) {
+    out.paragraph(fmt::format("The fitted script was not tried: {}. It can be far off, so see that it gives about {} "
+                              "before you change the flags:",
+                              render::printable(trial.error()), logged),
+                  "");
+    return;
+  }
+  const std::string ending =
+      trial->outcome == heap::Outcome::completed ? "completes" : fmt::format("ends in {}", name_of(trial->outcome));
+  const std::string counts = fmt::format("The log has {}. The fitted script gives {} and {}, and {}.", logged,
+                                         trial->young, trial->full, ending);
+  if (trial->repeats_log) {
+    out.paragraph(counts + " Try other flags on it:", "");
+  } else {
+    out.paragraph(counts + " That is far off: do not choose flags by it until you have edited it to match.",
+                  "Warning: ");
+  }
+}
+
 }  // namespace
 
 void print_explained_text(const ExplainedLog& explained, std::size_t top) {
@@ -94,8 +123,7 @@ void print_explained_text(const ExplainedLog& explained, std::size_t top) {
   for (const std::string& note : explanation.notes) prose.paragraph(render::printable(note), "Note: ");
   if (const auto& saved = explained.saved) {
     out.blank_line();
-    out.line("The fitted script should give about {} young and {} full collections. Check that, then change the flags:",
-             saved->workload.young, saved->workload.full);
+    print_trial(prose, *saved);
     out.line("  {}", saved->command);
   }
 }

@@ -12,12 +12,14 @@
 
 #include <array>
 #include <bit>
+#include <ranges>
 #include <utility>
 
 #include "base/sizes.h"
 #include "heap/flags/flag_words.h"
 #include "heap/input_error.h"
 #include "heap/log/cursor.h"
+#include "heap/log/growth.h"
 
 namespace nmt::heap::log {
 namespace {
@@ -28,6 +30,7 @@ constexpr std::size_t kClassBytes = 872;  // of metaspace, for each class of a s
 constexpr std::size_t kRounds = 16;
 // Objects are this far below a power of two, so that they fill Parallel's promotion buffers.
 constexpr std::size_t kSlack = 8;
+constexpr std::size_t kMostPausesAfterError = 3;
 
 // A log gives the metaspace in use, but collections follow what is committed, and small loaders commit far more.
 struct LoaderShape {
@@ -75,6 +78,10 @@ std::vector<const Entry*> last_pauses(const GcLog& log) {
        ++entry) {
     if (entry->kind != CollectionKind::cms_cycle) pauses.push_back(&*entry);
   }
+  // The last few may follow an OutOfMemoryError, and then show an unwound stack and not the program's live data.
+  const auto last_few = pauses | std::views::take(kMostPausesAfterError + 1);
+  const auto exhausted = std::ranges::find_if(last_few, [](const Entry* each) { return finds_heap_exhausted(*each); });
+  if (exhausted != last_few.end()) pauses.erase(pauses.begin(), exhausted);
   std::ranges::reverse(pauses);
   return pauses;
 }
@@ -180,6 +187,20 @@ std::vector<std::optional<std::size_t>> find_floors(const std::vector<const Entr
   return floors;
 }
 
+// Young collections only hint at what lasts, so a floor that shows more overrules them. Returns the bytes that it
+// added.
+std::size_t make_last(std::span<Interval> intervals, std::size_t bytes) {
+  const auto passing = [](const Interval& interval) { return interval.allocated - interval.lasting; };
+  const std::size_t all = std::ranges::fold_left(intervals | std::views::transform(passing), 0UZ, std::plus{});
+  std::size_t added = 0;
+  for (Interval& interval : intervals) {
+    const std::size_t share = std::min(scaled(passing(interval), bytes, all), passing(interval));
+    interval.lasting += share;
+    added += share;
+  }
+  return added;
+}
+
 // `aging` is as large as the first floor that follows any promotion. Where the floor rises later, `kept` takes the
 // rise.
 void fit_pools(const std::vector<const Entry*>& pauses, const Summary& summary, Model& model) {
@@ -193,6 +214,10 @@ void fit_pools(const std::vector<const Entry*>& pauses, const Summary& summary, 
     promoted |= !is_requested(*pauses[index]);
     const std::optional<std::size_t> floor = floors[index];
     if (!floor) continue;
+    if (summary.usual_pretenured == 0) {
+      lasting +=
+          make_last(std::span{model.intervals}.subspan(first, index + 1 - first), excess(*floor, held + lasting));
+    }
     const std::size_t rise = std::min(excess(*floor, held), lasting);
     held += rise;
     if (const std::size_t size = summary.usual_pretenured; size != 0) {
@@ -350,8 +375,17 @@ Workload fit_workload(const GcLog& log, const Summary& summary) {
 
   Workload workload{.resident = model.resident,
                     .resident_metaspace = model.resident_metaspace,
-                    .flags = flags_like(log, summary.geometry)};
-  for (const Entry* entry : pauses) ++(entry->kind == CollectionKind::young ? workload.young : workload.full);
+                    .flags = flags_like(log, summary.geometry),
+                    .ends_exhausted = finds_heap_exhausted(*pauses.back())};
+  if (workload.ends_exhausted) {
+    // The program wanted more than the heap had left. How much more, the log cannot show.
+    const std::size_t rest = excess(summary.geometry.heap(), pauses.back()->heap.after) + summary.geometry.eden / 8;
+    model.intervals.back() = {.allocated = rest, .lasting = rest, .kept = rest, .recent = model.recent};
+  }
+  for (const Entry* entry : pauses) {
+    ++(entry->kind == CollectionKind::young ? workload.young : workload.full);
+    workload.allocated += entry->allocated + entry->pretenured;
+  }
   workload.script = ScriptWriter{model, summary.geometry}.write();
   return workload;
 }

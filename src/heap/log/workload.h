@@ -19,6 +19,8 @@ struct Workload {
   std::vector<std::string> flags;  // that give the logged heap
   std::size_t young = 0;           // the logged collections that it stands for
   std::size_t full = 0;
+  std::size_t allocated = 0;
+  bool ends_exhausted = false;  // with a heap full of live data
 };
 
 // Throws InputError if the log holds no collection.
