@@ -23,6 +23,7 @@ constexpr std::int64_t kLargestWindow = 256 << 10;
 struct Standing {
   bool is_over = false;  // a `warn` ceiling that has been passed, and holds nothing back for now
   bool is_silent = false;
+  bool will_ask_again = false;
 };
 constinit Lock g_accounts_lock;
 std::array<Standing, record::kMaxCategories + 1> g_standings;
@@ -166,8 +167,9 @@ Verdict try_claim(ThreadState& thread, Claim claim, const Waived& waived = {}) n
 // Whether a runtime wants to make room and ask again, where that could help.
 bool is_put_off(Category category, const Verdict& verdict) noexcept {
   const record::Ceiling ceiling = shared::load(verdict.passed->ceiling);
-  return runtime() != nullptr && ceiling.action != Action::warn &&
-         verdict.asked <= static_cast<std::int64_t>(ceiling.bytes) && runtime()->will_ask_again(category);
+  if (ceiling.action == Action::warn || verdict.asked > static_cast<std::int64_t>(ceiling.bytes)) return false;
+  if (runtime() != nullptr) return runtime()->will_ask_again(category);
+  return g_standings[record::index_of(category)].will_ask_again && put_off_next_refusal(category, false);
 }
 
 }  // namespace
@@ -222,6 +224,10 @@ std::optional<std::int64_t> room_before_refusal(const Account& account) noexcept
 
 void silence_refusals(Category category, bool silent) noexcept {
   g_standings[record::index_of(category)].is_silent = silent;
+}
+
+bool put_off_next_refusal(Category category, bool put_off) noexcept {
+  return std::exchange(g_standings[record::index_of(category)].will_ask_again, put_off);
 }
 
 void settle_thread(ThreadState& thread) noexcept {

@@ -72,6 +72,8 @@ inline record::Account& account_of(record::Category category) noexcept {
   return header().categories[record::index_of(category)].account;
 }
 void silence_refusals(record::Category category, bool silent) noexcept;
+// One that is put off is neither counted nor reported, and clears this setting. Returns the setting as it was.
+bool put_off_next_refusal(record::Category category, bool put_off) noexcept;
 
 void settle_thread(ThreadState& thread) noexcept;
 // Call under a Pause.

@@ -33,6 +33,14 @@ void* allocate_in(record::Category category, std::size_t size, std::size_t align
   return allocate(NMT_CALLER, Request{size, alignment});
 }
 
+std::optional<void*> allocate_or_put_off(record::Category category, std::size_t size) noexcept {
+  const Scope scope{category};
+  put_off_next_refusal(category, true);
+  void* const block = allocate(NMT_CALLER, Request{size, alignof(std::max_align_t)});
+  const bool was_put_off = !put_off_next_refusal(category, false);
+  return was_put_off ? std::nullopt : std::optional{block};
+}
+
 void release_block(void* block) noexcept {
   release(NMT_CALLER, block);
   asm volatile("");  // no tail call

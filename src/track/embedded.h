@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
 
 #include "record/category.h"
@@ -20,6 +21,9 @@ std::size_t held_bytes(record::Category category) noexcept;
 
 // Guarded blocks. Null when a ceiling or the system refuses. The alignment is a power of two.
 void* allocate_in(record::Category category, std::size_t size, std::size_t alignment = 16) noexcept;
+// Empty, with nothing counted or reported, when a ceiling would refuse and the caller could make room. Only one thread
+// may allocate in the category.
+std::optional<void*> allocate_or_put_off(record::Category category, std::size_t size) noexcept;
 void release_block(void* block) noexcept;
 
 // Address space, in whole pages. Committed pages start as zeros; commit is false when it is refused.

@@ -94,6 +94,17 @@ TEST_CASE("Unsafe passes MaxDirectMemorySize, but not a ceiling", "[direct]") {
   CHECK(result.steps == 10);
 }
 
+TEST_CASE("dead buffers are collected before a ceiling refuses", "[direct]") {
+  const std::string flags = kSerial + GENERATE("-XX:+DisableExplicitGC", "-XX:-DisableExplicitGC");
+  const ScopedCeiling ceiling{record::Category::direct, 10 * kMiB};
+  const RunResult churn = run_script("repeat 100\ndirect 1m\nend\nunsafe 9m", flags);
+  CHECK(churn.outcome == Outcome::completed);
+  CHECK(churn.count(CollectionKind::full) == 10);
+  const RunResult leak = run_script("pool kept 20\nrepeat 20\ndirect 1m into kept\nend", flags);
+  CHECK(leak.outcome == Outcome::native_memory);
+  CHECK(leak.steps == 10);
+}
+
 TEST_CASE("page alignment costs a page a buffer, which the limit does not count", "[direct]") {
   const RunResult result =
       run_script(forever("direct 1k into kept"), kSerial + "-XX:MaxDirectMemorySize=100k -XX:+PageAlignDirectMemory");

@@ -48,6 +48,15 @@ TEST_CASE("the exit status tells a finished run from a failed one, and from bad 
   CHECK_THAT(mistaken.err, Catch::Contains("a.heap:2: "));
 }
 
+TEST_CASE("a ceiling that a collection satisfies reports nothing and ends nothing", "[run]") {
+  const TempDir directory;
+  const std::string script = directory.write("churn.heap", "pool p 1\nrepeat 100\ndirect 1m into p\nend\n");
+  const Outcome outcome =
+      run_nmt(Words{"heap", "run", script, "--limit", GENERATE("direct=10m", "direct=10m:abort")} + kSmallSerialHeap);
+  CHECK(outcome.status == 0);
+  CHECK(outcome.err.empty());
+}
+
 TEST_CASE("a file of flags stands for its flags", "[run]") {
   const TempDir directory;
   const std::string file =

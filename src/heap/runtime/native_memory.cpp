@@ -6,6 +6,21 @@
 #include "heap/vm_error.h"
 
 namespace nmt::heap {
+namespace {
+
+// As under `nmt run`: dead buffers are collected before a ceiling refuses, whatever DisableExplicitGC says.
+NativeBlock allocate_direct(Vm& vm, std::size_t size) {
+  if (const auto block = track::allocate_or_put_off(Category::direct, size)) {
+    if (*block == nullptr) fail_native(Category::direct, size);
+    return NativeBlock{*block};
+  }
+  vm.force_gc(
+      fmt::format("{} more of direct memory would pass a ceiling (--limit), so nmt collects to find dead buffers.",
+                  readable(size)));
+  return allocate_native(Category::direct, size);
+}
+
+}  // namespace
 
 void DirectBuffers::reserve(std::size_t capacity) {
   if (reserved_ + capacity > limit_) {
@@ -31,7 +46,7 @@ Object* DirectBuffers::make(std::size_t capacity) {
 
   const bool is_aligned = vm_.flags().page_align_direct_memory;
   const std::size_t size = std::max<std::size_t>(capacity + (is_aligned ? kPage : 0), 1);
-  NativeBlock memory = allocate_native(Category::direct, size);
+  NativeBlock memory = allocate_direct(vm_, size);
   write_at(address_of(object.get()) + known.buffer->shape->fields.front().offset,
            round_up(reinterpret_cast<std::uintptr_t>(memory.get()), is_aligned ? kPage : 1));
 
@@ -64,7 +79,7 @@ void UnsafeMemory::allocate(std::size_t size) {
     throw VmError(Outcome::native_memory, fmt::format("Unsafe holds {}, and {} more is past this machine's memory.",
                                                       readable(bytes_), readable(size)));
   }
-  blocks_.emplace_back(allocate_native(Category::direct, size), size);
+  blocks_.emplace_back(allocate_direct(vm_, size), size);
   bytes_ += size;
 }
 

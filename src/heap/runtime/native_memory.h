@@ -38,6 +38,8 @@ class DirectBuffers {
 // Unsafe.allocateMemory: no counter sees it, and no collection frees it.
 class UnsafeMemory {
  public:
+  explicit UnsafeMemory(Vm& vm) : vm_(vm) {}
+
   void allocate(std::size_t size);
   void free_oldest(std::size_t count);
   std::size_t bytes() const { return bytes_; }
@@ -45,6 +47,7 @@ class UnsafeMemory {
  private:
   using Block = std::pair<NativeBlock, std::size_t>;
 
+  Vm& vm_;
   std::deque<Block, GcAllocator<Block>> blocks_;
   std::size_t bytes_ = 0;
 };

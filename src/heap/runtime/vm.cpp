@@ -126,7 +126,10 @@ Object* Vm::make_permanent(const Klass& klass, std::size_t length) {
 }
 
 void Vm::system_gc(const std::string& reason) {
-  if (flags_.disable_explicit_gc) return;
+  if (!flags_.disable_explicit_gc) force_gc(reason);
+}
+
+void Vm::force_gc(const std::string& reason) {
   const Request request{Cause::system_gc, reason};
   if (!flags_.explicit_gc_concurrent || !collector_->run_cycle(request)) collector_->collect(request);
   collector_->take_turn();

@@ -36,6 +36,7 @@ class Vm final : CollectorHost {
   void store(Object* holder, std::size_t index, Object* value) { heap_.store(model().slot(holder, index), value); }
 
   void system_gc(const std::string& reason);
+  void force_gc(const std::string& reason);  // also under DisableExplicitGC
   void sleep(std::chrono::milliseconds time);
 
   // Simulated time, as of the last collection: sleeps, and a millisecond for each MiB that was allocated.
@@ -85,7 +86,7 @@ class Vm final : CollectorHost {
   ClassLoaders classes_{*this};
   StringTable strings_{*this};
   Reflection reflection_{*this};
-  UnsafeMemory unsafe_;
+  UnsafeMemory unsafe_{*this};
   DirectBuffers buffers_;
   Threads threads_;
   std::optional<Journal> journal_;
