@@ -7,9 +7,10 @@
 
 #include "base/sizes.h"
 #include "jvm/collection.h"
-#include "jvm/memory.h"
+#include "jvm/layout.h"
 #include "jvm/reclaim.h"
 #include "track/accounts.h"
+#include "track/block.h"
 
 namespace nmt::jvm {
 namespace {
@@ -26,10 +27,32 @@ struct Call {
 };
 constinit thread_local Call t_call{};
 
-template <class... Arguments>
-struct Wrapped {
-  static inline jlong (*original)(JNIEnv*, jobject, Arguments...) = nullptr;
+jlong (*g_allocate)(JNIEnv*, jobject, jlong) = nullptr;
+jlong (*g_reallocate)(JNIEnv*, jobject, jlong, jlong) = nullptr;
+void (*g_free)(JNIEnv*, jobject, jlong) = nullptr;
 
+jlong allocate(JNIEnv* env, jobject unsafe, jlong size) { return g_allocate(env, unsafe, size); }
+
+// With its own tracking on, Java 17 marks a block's header as dead before realloc, and leaves it so if that fails. The
+// block's next use then aborts the VM. So such a block grows by a copy, and a refusal never touches it.
+jlong reallocate(JNIEnv* env, jobject unsafe, jlong address, jlong size) {
+  constexpr std::size_t kHotSpotsHeader = 16;
+  constexpr std::size_t kHotSpotsFooter = 2;
+  auto* const data = reinterpret_cast<std::byte*>(address);
+  const bool may_be_lost = g_layout.java_version > 8 && g_layout.java_version < 21 && g_free != nullptr &&
+                           data != nullptr && !track::Block::find(data);
+  const auto block = may_be_lost ? track::Block::find(data - kHotSpotsHeader) : std::nullopt;
+  if (!block || std::cmp_less_equal(size, block->size() - kHotSpotsHeader - kHotSpotsFooter))
+    return g_reallocate(env, unsafe, address, size);
+  const jlong moved = g_allocate(env, unsafe, size);
+  if (moved == 0) return 0;
+  std::memcpy(reinterpret_cast<void*>(moved), data, std::min<std::size_t>(size, block->size() - kHotSpotsHeader));
+  g_free(env, unsafe, address);
+  return moved;
+}
+
+template <auto original, class... Arguments>
+struct Wrapped {
   static jlong call(JNIEnv* env, jobject unsafe, Arguments... arguments) {
     const Call outer = std::exchange(t_call, {reinterpret_cast<Address>(NMT_CALLER_SP), Attempt::may_be_put_off});
     jlong address = original(env, unsafe, arguments...);
@@ -86,26 +109,31 @@ bool describes(const stack::Module& libjvm, const JNINativeMethod& method, std::
          (is_literal(libjvm, method.name, name) || is_literal(libjvm, method.name, {name.data(), name.size() - 1}));
 }
 
-// Java 8 has a table of methods for each older class library too.
-template <class Wrapper>
-bool wrap(const stack::Module& libjvm, std::string_view name, std::string_view signature) noexcept {
+// Returns the function that was registered, or null. Java 8 has a table of methods for each older class library too.
+template <class Function>
+Function* find_and_replace(const stack::Module& libjvm, std::string_view name, std::string_view signature,
+                           Function* replacement) noexcept {
+  Function* original = nullptr;
   for (const Elf64_Phdr& segment : libjvm.segments) {
     const stack::Bounds data = writable_data(libjvm, segment);
     for (Address place = data.low; place + sizeof(JNINativeMethod) <= data.high; place += sizeof(Address)) {
       auto& method = *reinterpret_cast<JNINativeMethod*>(place);
       if (!describes(libjvm, method, name, signature)) continue;
-      Wrapper::original = reinterpret_cast<decltype(Wrapper::original)>(method.fnPtr);
-      method.fnPtr = reinterpret_cast<void*>(&Wrapper::call);
+      original = reinterpret_cast<Function*>(method.fnPtr);
+      if (replacement != nullptr) method.fnPtr = reinterpret_cast<void*>(replacement);
     }
   }
-  return Wrapper::original != nullptr;
+  return original;
 }
 
 }  // namespace
 
 bool wrap_unsafe(const stack::Module& libjvm) noexcept {
-  return wrap<Wrapped<jlong>>(libjvm, "allocateMemory0", "(J)J") &&
-         wrap<Wrapped<jlong, jlong>>(libjvm, "reallocateMemory0", "(JJ)J");
+  g_allocate = find_and_replace(libjvm, "allocateMemory0", "(J)J", Wrapped<allocate, jlong>::call);
+  if (g_allocate == nullptr) return false;
+  g_reallocate = find_and_replace(libjvm, "reallocateMemory0", "(JJ)J", Wrapped<reallocate, jlong, jlong>::call);
+  g_free = find_and_replace(libjvm, "freeMemory0", "(J)V", decltype(g_free){});
+  return g_reallocate != nullptr;
 }
 
 // The wrapper's return address is among the words of the walk, so a memo of this answer holds.

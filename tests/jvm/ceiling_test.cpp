@@ -8,8 +8,11 @@ namespace {
 const Words kCeiling{"--max-direct-memory", "32m"};
 
 TEST_CASE("an endless Unsafe loop gets OutOfMemoryError at the ceiling, and the JVM lives on", "[ceiling]") {
-  const std::string level = GENERATE("detail", "summary");
-  Subject subject{jdk().java({"EndlessUnsafe"}), kCeiling + Words{"--level", level}};
+  const auto [level, hotspots_tracking] =
+      GENERATE(table<std::string, std::string>({{"detail", "off"}, {"summary", "off"}, {"detail", "summary"}}));
+  CAPTURE(level, hotspots_tracking);
+  Subject subject{jdk().java({"-XX:NativeMemoryTracking=" + hotspots_tracking, "EndlessUnsafe"}),
+                  kCeiling + Words{"--level", level}};
   CHECK(std::stoll(subject.process().wait_for_line("refused after ")) >= 31 * kMiB);
   CHECK(subject.process().wait_for_line("growth ") == "refused, holding 42");
   CHECK(subject.process().wait_for_line("growth ") == "granted, holding 42");
