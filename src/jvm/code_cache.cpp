@@ -72,9 +72,10 @@ std::optional<Blob> Blob::holding(Address pc, std::span<const CodeHeap> heaps) n
 
 Blob::Kind Blob::kind() const noexcept {
   const Address name = read(start_ + g_layout.blob.name);
-  // These two names are literals in libjvm, where others may have been freed.
+  // These names are literals in libjvm, where others may have been freed.
   if (stack::module_at(name) == nullptr) return Kind::stub;
   const auto is_named = [&](const char* text) { return std::strcmp(reinterpret_cast<const char*>(name), text) == 0; };
+  if (is_named("upcall_stub")) return Kind::upcall_stub;
   return is_named("nmethod") ? Kind::compiled_method : is_named("native nmethod") ? Kind::native_wrapper : Kind::stub;
 }
 
@@ -83,6 +84,14 @@ std::size_t Blob::frame_bytes() const noexcept {
 }
 
 bool Blob::watch() const noexcept { return watch_for_free(read(start_ + g_layout.blob.oop_maps)); }
+
+std::optional<std::ptrdiff_t> Blob::anchor_offset() const noexcept {
+  const auto& fields = g_layout.upcall_stub;
+  if (fields.frame_data_offset) return read<int>(start_ + *fields.frame_data_offset);
+  // It is the header's last word.
+  if (fields.header_size) return read<int>(start_ + read<int>(start_ + *fields.header_size) - sizeof(Address));
+  return std::nullopt;
+}
 
 std::optional<std::ptrdiff_t> Blob::displaced_return_address(Address pc) const noexcept {
   const auto& fields = g_layout.nmethod;

@@ -36,7 +36,7 @@ class Scopes {
 // One piece of generated code. It stays valid while a frame of it is on this thread's stack.
 class Blob {
  public:
-  enum class Kind : std::uint8_t { compiled_method, native_wrapper, stub };
+  enum class Kind : std::uint8_t { compiled_method, native_wrapper, upcall_stub, stub };
 
   static std::optional<Blob> holding(Address pc, std::span<const CodeHeap> heaps) noexcept;
 
@@ -48,6 +48,9 @@ class Blob {
 
   // For a native wrapper.
   Position method() const noexcept { return {read(start_ + g_layout.nmethod.method), 0}; }
+
+  // For an upcall stub: where its frame keeps a JavaFrameAnchor, from the stack pointer.
+  std::optional<std::ptrdiff_t> anchor_offset() const noexcept;
 
   // For a compiled method. A deoptimized frame returns to a handler, and keeps its true return address elsewhere.
   std::optional<std::ptrdiff_t> displaced_return_address(Address pc) const noexcept;

@@ -77,22 +77,31 @@ class JavaWalker {
     return add(position);
   }
 
-  // The VM has called Java. Its record of that call says where Java was left, if it was.
-  Step leave_call_stub() noexcept {
-    const Address wrapper = link(slot(link(fp_slot_), kCallWrapperSlot));
-    sp_ = link(wrapper + g_layout.call_wrapper.sp);
+  // Native code has called Java. The anchor of that call says where Java was left, if it was.
+  Step follow_anchor(Address anchor) noexcept {
+    sp_ = link(anchor + g_layout.anchor.sp);
     if (sp_ == 0) return Step::finished;
-    pc_ = word(wrapper + g_layout.call_wrapper.pc);
+    pc_ = word(anchor + g_layout.anchor.pc);
     if (pc_ == 0) pc_ = word(slot(sp_, -1));
-    fp_slot_ = wrapper + g_layout.call_wrapper.fp;
+    fp_slot_ = anchor + g_layout.anchor.fp;
     return Step::on;
+  }
+
+  Step leave_call_stub() noexcept {
+    return follow_anchor(link(slot(link(fp_slot_), kCallWrapperSlot)) + g_layout.call_wrapper.anchor);
   }
 
   Step leave_blob() noexcept {
     const std::optional<Blob> blob = Blob::holding(pc_, heaps_);
-    if (!blob || blob->frame_bytes() == 0) return Step::lost;
-    if (!blob->watch()) trace_.reads.spoil();
+    if (!blob) return Step::lost;
     const Blob::Kind kind = blob->kind();
+    // Such a stub cannot be watched, but adds no frame, and code that takes its place would not have its anchor.
+    if (kind == Blob::Kind::upcall_stub) {
+      const std::optional<std::ptrdiff_t> offset = blob->anchor_offset();
+      return offset ? follow_anchor(sp_ + *offset) : Step::lost;
+    }
+    if (blob->frame_bytes() == 0) return Step::lost;
+    if (!blob->watch()) trace_.reads.spoil();
     const Step step = kind == Blob::Kind::compiled_method  ? add_scopes(*blob)
                       : kind == Blob::Kind::native_wrapper ? add(blob->method())
                                                            : Step::on;

@@ -38,10 +38,9 @@ void learn_code_cache(VmStructs& vm, Layout& layout) noexcept {
   layout.stub_queue = {vm.require("StubQueue::_stub_buffer"), vm.require("StubQueue::_buffer_limit")};
   layout.blob = {vm.require("CodeBlob::_name"), vm.require("CodeBlob::_frame_size"), vm.require("CodeBlob::_oop_maps"),
                  pointer_or_distance(vm, "CodeBlob::_code_begin", "CodeBlob::_code_offset")};
-  const Address anchor = vm.require("JavaCallWrapper::_anchor");
-  layout.call_wrapper = {anchor + vm.require("JavaFrameAnchor::_last_Java_sp"),
-                         anchor + vm.require("JavaFrameAnchor::_last_Java_pc"),
-                         anchor + vm.require("JavaFrameAnchor::_last_Java_fp")};
+  layout.call_wrapper = {vm.require("JavaCallWrapper::_anchor")};
+  layout.anchor = {vm.require("JavaFrameAnchor::_last_Java_sp"), vm.require("JavaFrameAnchor::_last_Java_pc"),
+                   vm.require("JavaFrameAnchor::_last_Java_fp")};
 }
 
 // From Java 23 an nmethod's debug information lies outside the code cache, and from 25 its metadata too.
@@ -95,6 +94,8 @@ std::string_view learn_layout(const stack::Module& libjvm) noexcept {
   // Until Java 9 split the code cache, HotSpot had version numbers of its own: 25 for Java 8.
   const auto number = static_cast<int>(leading_number(vm_release()).value_or(0));
   g_layout.java_version = g_layout.has_one_code_heap ? number - 17 : number;
+  g_layout.upcall_stub = {vm.find("UpcallStub::_frame_data_offset"),
+                          g_layout.java_version == 21 ? vm.find("CodeBlob::_header_size") : std::nullopt};
   return {};
 }
 

@@ -60,8 +60,15 @@ struct Layout {
     Address size, pc_offset, scope_decode_offset;
   } pc_desc;
   struct {
-    Address sp, pc, fp;  // of the last Java frame, from the start of a JavaCallWrapper
+    Address anchor;
   } call_wrapper;
+  struct {
+    std::optional<Address> frame_data_offset;
+    std::optional<Address> header_size;  // for Java 21, which does not list that field
+  } upcall_stub;
+  struct {
+    Address sp, pc, fp;  // of the last Java frame before a call into Java
+  } anchor;
   struct {
     Address const_method;
   } method;

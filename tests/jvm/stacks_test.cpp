@@ -143,6 +143,13 @@ TEST_CASE("an arena is direct and a downcall's malloc is app", from_java(21, "[s
   CHECK(downcall["bytes"] == 2'000'000);
 }
 
+TEST_CASE("a stack goes on through an upcall", from_java(21, "[stacks]")) {
+  Subject subject{jdk().java({"ForeignLeak"})};
+  const Json site = only_site_at(subject.wait_until_ready().sites("direct"), "ForeignLeak.onEvent");
+  CHECK(site["bytes"] == 20'000 * 64);
+  CHECK(passes_through(site["frames"], {"ForeignLeak.onEvent", "ForeignLeak.raiseEvents", "ForeignLeak.main"}));
+}
+
 TEST_CASE("a virtual thread's stack is whole, or marked as cut where it was resumed", from_java(21, "[stacks]")) {
   Subject subject{jdk().java({"VirtualLeak"})};
   const Json sites = sites_at(subject.wait_until_ready().sites("direct"), "VirtualLeak.store");

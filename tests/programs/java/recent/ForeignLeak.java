@@ -3,10 +3,13 @@ import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 
 /**
  * Truth: ForeignLeak.openTable leaves 20 arenas of 1 MiB open, and ForeignLeak.useTable closes its own.
- * ForeignLeak.callMalloc loses 20,000 blocks of 100 bytes from libc's malloc. Needs Java 21.
+ * ForeignLeak.callMalloc loses 20,000 blocks of 100 bytes from libc's malloc.
+ * ForeignLeak.onEvent, called back through an upcall stub, loses 20,000 blocks of 64 bytes. Needs Java 21.
  */
 public final class ForeignLeak {
     private static final Linker LINKER = Linker.nativeLinker();
@@ -27,6 +30,20 @@ public final class ForeignLeak {
         return (long) MALLOC.invokeExact(100L);
     }
 
+    static void onEvent() {
+        Arena.global().allocate(64);
+    }
+
+    static void raiseEvents() throws Throwable {
+        MethodHandle target = MethodHandles.lookup().findStatic(ForeignLeak.class, "onEvent",
+                MethodType.methodType(void.class));
+        FunctionDescriptor signature = FunctionDescriptor.ofVoid();
+        MethodHandle raise = LINKER.downcallHandle(LINKER.upcallStub(target, signature, Arena.global()), signature);
+        for (int i = 0; i < 20_000; i++) {
+            raise.invokeExact();
+        }
+    }
+
     public static void main(String[] args) throws Throwable {
         for (int i = 0; i < 20; i++) {
             openTable();
@@ -35,6 +52,7 @@ public final class ForeignLeak {
         for (int i = 0; i < 20_000; i++) {
             callMalloc();
         }
+        raiseEvents();
         Cases.ready();
     }
 }
