@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "heap/input_error.h"
@@ -55,6 +56,11 @@ std::vector<std::string> notes_on(const JvmFlags& flags, const RunOptions& optio
   return notes;
 }
 
+bool wins_every_race(const RunResult& result) {
+  return result.count(CollectionKind::cms_cycle) != 0 &&
+         std::ranges::none_of(result.collections, &Collection::concurrent_mode_failure);
+}
+
 // HotSpot dumps only for the errors that it raises itself, for want of heap or metadata.
 bool dumps_heap(Outcome outcome) {
   using enum Outcome;
@@ -99,6 +105,11 @@ RunResult simulate(std::string_view script_text, const JvmFlags& flags, const Ru
   result.at_end = vm.occupancy();
   result.samples = interpreter.take_samples();
   result.collections = vm.finish();
+  if (wins_every_race(result)) {
+    result.notes.emplace_back(
+        "Every CMS cycle ended in time here, but a real one races the program and can wait for further young "
+        "collections. A concurrent mode failure is still possible if old has no room for what those promote.");
+  }
   return result;
 }
 

@@ -92,6 +92,12 @@ TEST_CASE("each example shows what it is named for", "[example]") {
   }
 }
 
+TEST_CASE("CMS cycles that all end in time are no promise", "[example]") {
+  const Json runs = ask({"heap", "example", "concurrent-mode-failure"})["runs"];
+  CHECK(runs[0]["notes"].empty());
+  CHECK_THAT(runs[1]["notes"].dump(), Catch::Contains("still possible"));
+}
+
 TEST_CASE("a running simulation is a tracked process", "[run]") {
   const TempDir directory;
   const std::string script = directory.write("endless.heap",
