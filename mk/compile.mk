@@ -24,7 +24,10 @@ sources = $(sort $(shell find $(1) -name '*.cpp' 2>/dev/null))
 # `make UNIT=file` rebuilds less after an edit, and a build folder that was made so stays so.
 UNIT ?= $(if $(wildcard $(BUILD)/obj/src/cli/commands.o),file,folder)
 ALONE := $(if $(filter file,$(UNIT)),%,$(addsuffix /%,$(HOST_FOLDERS)) %/main.cpp)
-objects_of = $(patsubst %.cpp,%.o,$(filter $(ALONE),$(1))) $(addsuffix folder.o,$(sort $(dir $(filter-out $(ALONE),$(1)))))
+# The simulation's many small folders are one unit together.
+units_of = $(sort $(patsubst src/heap/%,src/heap/,$(dir $(1))))
+sources_of_unit = $(if $(filter src/heap,$(1)),$(call sources,$(1)),$(sort $(wildcard $(1)/*.cpp)))
+objects_of = $(patsubst %.cpp,%.o,$(filter $(ALONE),$(1))) $(addsuffix folder.o,$(call units_of,$(filter-out $(ALONE),$(1))))
 objects = $(addprefix $(BUILD)/obj/,$(call objects_of,$(call sources,$(1))))
 
 $(call objects,$(HOST_FOLDERS)): PART_FLAGS += $(HOST_FLAGS)
@@ -47,10 +50,11 @@ $(BUILD)/obj/%.o: %.cpp
 	@$(COMPILE) $<
 
 # The folder's own date changes when a file is added. One file's names would seem to shadow another's.
+$(BUILD)/obj/src/heap/folder.o: $(wildcard src/heap/*/.)
 $(BUILD)/obj/%/folder.o: %/.
 	@mkdir -p $(@D)
 	@echo "  CXX  $*"
-	@printf '#include "%s"\n' $(filter-out $(ALONE),$(sort $(wildcard $*/*.cpp))) > $(@:.o=.cpp)
+	@printf '#include "%s"\n' $(filter-out $(ALONE),$(call sources_of_unit,$*)) > $(@:.o=.cpp)
 	@$(COMPILE) -iquote . -Wno-shadow $(@:.o=.cpp)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
