@@ -24,9 +24,11 @@ sources = $(sort $(shell find $(1) -name '*.cpp' 2>/dev/null))
 # `make UNIT=file` rebuilds less after an edit, and a build folder that was made so stays so.
 UNIT ?= $(if $(wildcard $(BUILD)/obj/src/cli/commands.o),file,folder)
 ALONE := $(if $(filter file,$(UNIT)),%,$(addsuffix /%,$(HOST_FOLDERS)) %/main.cpp)
-# The simulation's many small folders are one unit together.
-units_of = $(sort $(patsubst src/heap/%,src/heap/,$(dir $(1))))
-sources_of_unit = $(if $(filter src/heap,$(1)),$(call sources,$(1)),$(sort $(wildcard $(1)/*.cpp)))
+# Trees whose many small folders are one unit together.
+WHOLE_TREES := src/heap
+unit_of = $(or $(strip $(foreach tree,$(WHOLE_TREES),$(if $(filter $(tree)/%,$(1)),$(tree)/))),$(dir $(1)))
+units_of = $(sort $(foreach source,$(1),$(call unit_of,$(source))))
+sources_of_unit = $(if $(filter $(WHOLE_TREES),$(1)),$(call sources,$(1)),$(sort $(wildcard $(1)/*.cpp)))
 objects_of = $(patsubst %.cpp,%.o,$(filter $(ALONE),$(1))) $(addsuffix folder.o,$(call units_of,$(filter-out $(ALONE),$(1))))
 objects = $(addprefix $(BUILD)/obj/,$(call objects_of,$(call sources,$(1))))
 
@@ -50,7 +52,7 @@ $(BUILD)/obj/%.o: %.cpp
 	@$(COMPILE) $<
 
 # The folder's own date changes when a file is added. One file's names would seem to shadow another's.
-$(BUILD)/obj/src/heap/folder.o: $(wildcard src/heap/*/.)
+$(foreach tree,$(WHOLE_TREES),$(eval $(BUILD)/obj/$(tree)/folder.o: $(wildcard $(tree)/*/.)))
 $(BUILD)/obj/%/folder.o: %/.
 	@mkdir -p $(@D)
 	@echo "  CXX  $*"
