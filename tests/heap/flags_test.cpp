@@ -21,7 +21,7 @@ TEST_CASE("flags are read as people paste them", "[flags]") {
                "\xef\xbb\xbf# The heap\r\n-Xmx2g  # was -Xmx1g\r\n\r\n#-Xss1m\r\n-Xss512k\r\n-XX:+UseSerialGC\r\n");
   const JvmFlags flags = flags_of(pasted);
   CHECK(flags.max_heap == 2 * kGiB);
-  CHECK(flags.thread_stack == 512 * kKiB);
+  CHECK(flags.thread_stack() == 512 * kKiB);
   CHECK(flags.collector() == CollectorKind::serial);
   CHECK(flags.unmodelled.empty());
 }

@@ -29,7 +29,7 @@ class Collector {
   explicit Collector(const CollectorContext& context);
   virtual ~Collector() = default;
 
-  // Memory outside a TLAB, not zeroed. Null when no collection can make room.
+  // Memory outside a TLAB. Null when no collection can make room.
   virtual std::byte* allocate(std::size_t size) = 0;
   virtual void collect(const Request& request) = 0;
 

@@ -65,7 +65,7 @@ class Estimator {
   Footprint estimate() const {
     return {.collector = flags_.collector(),
             .cpus = cpus_,
-            .thread_stack = flags_.thread_stack,
+            .thread_stack = flags_.thread_stack(),
             .touched_heap = flags_.always_pre_touch ? sizes_.initial.heap() : 0,
             .parts = {heap(), direct(), metaspace(), code(), stacks(), collector(), internal(), app()}};
   }
@@ -150,11 +150,11 @@ class Estimator {
   // -Xss is for the program's threads only.
   Part stacks() const {
     constexpr std::size_t kIdleStack = 112 * kKiB;
-    const std::size_t worst = program_threads() * flags_.thread_stack + vm_threads() * kMiB;
+    const std::size_t worst = program_threads() * flags_.thread_stack() + vm_threads() * kMiB;
     return {Category::thread, worst, (program_threads() + vm_threads()) * kIdleStack,
             deployment_.threads ? Basis::given : Basis::assumed,
             fmt::format("{} threads{} of {}, and {} of the JVM's", program_threads(),
-                        deployment_.threads ? "" : " (assumed)", readable(flags_.thread_stack), vm_threads())};
+                        deployment_.threads ? "" : " (assumed)", readable(flags_.thread_stack()), vm_threads())};
   }
 
   Part collector() const {

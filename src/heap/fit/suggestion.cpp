@@ -93,7 +93,7 @@ class FlagFitter {
     if (sets_direct && flags_.netty_direct_memory != 0) set_value(words, {"-Dio.netty.maxDirectMemory="}, "0");
     limit(Category::code, {"-XX:ReservedCodeCacheSize=", "-Xmaxjitcodesize"}, 16, 16 * kMiB, 240 * kMiB);
     const std::size_t stack = thrift == Thrift::smallest ? 256 * kKiB : 512 * kKiB;
-    if (thrift != Thrift::add_missing_limits && flags_.thread_stack > stack) {
+    if (thrift != Thrift::add_missing_limits && flags_.thread_stack() > stack) {
       set_size(words, {"-Xss", "-XX:ThreadStackSize="}, stack);
     }
     return words;

@@ -105,7 +105,6 @@ void set_young(JvmFlags& flags, Value value) { flags.initial_young = flags.max_y
 void set_stack(JvmFlags& flags, std::size_t size) {
   constexpr std::size_t kSmallestStack = 136 * kKiB;
   if (size != 0 && size < kSmallestStack) throw InputError("the JVM needs a stack of at least 136k, and JDK 8 of 228k");
-  flags.thread_stack = size == 0 ? JvmFlags{}.thread_stack : round_up(size, kPage);
   flags.asked_stack = size == 0 ? std::nullopt : std::optional{size};
 }
 
@@ -258,6 +257,8 @@ CollectorKind JvmFlags::collector() const {
 bool JvmFlags::is_parallel() const {
   return named_collector.value_or(CollectorKind::parallel) == CollectorKind::parallel;
 }
+
+std::size_t JvmFlags::thread_stack() const { return round_up(asked_stack.value_or(kMiB), kPage); }
 
 std::size_t JvmFlags::worker_threads() const {
   const std::size_t cores = processors.value_or(std::max(1U, std::thread::hardware_concurrency()));

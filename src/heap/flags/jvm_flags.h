@@ -65,7 +65,6 @@ struct JvmFlags {
 
   std::optional<std::size_t> max_direct_memory;
   bool page_align_direct_memory = false;
-  std::size_t thread_stack = kMiB;  // in whole pages
   std::optional<std::size_t> asked_stack;
 
   bool heap_dump_on_out_of_memory = false;
@@ -89,6 +88,8 @@ struct JvmFlags {
   bool is_parallel() const;
   // ParallelGCThreads, or HotSpot's choice for this machine.
   std::size_t worker_threads() const;
+  // In whole pages.
+  std::size_t thread_stack() const;
 };
 
 // One flag a word, as split_jvm_flags gives them. Throws InputError for a value that every JDK would refuse.

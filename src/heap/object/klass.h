@@ -34,6 +34,8 @@ struct Layout {
   std::uint32_t references = 0;   // that lie together, from first_reference on
   bool reference_in_gap = false;  // one more, in the 4 bytes after a 12-byte header
   bool has_references = false;
+
+  bool is_primitive_array() const { return element_size != 0 && !has_references; }
 };
 
 // The part of a class that many classes can share.

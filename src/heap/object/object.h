@@ -11,8 +11,9 @@ inline constexpr std::size_t kObjectAlignment = 8;
 
 struct Object;
 
-// 63      39 38      8   7    6   3    2     1  0
-// | unused  |  hash   | gap | age | biased | lock |
+// 63      39 38      8    7     6   3    2     1  0
+// | unused  |  hash   | blank | age | biased | lock |
+// A blank array is one of primitives whose elements nobody has asked for yet: see ObjectModel::elements_of.
 // While a young collection runs, a lock of 11 means that the rest is the address of the object's copy.
 class MarkWord {
  public:
@@ -28,16 +29,19 @@ class MarkWord {
   Lock lock() const { return static_cast<Lock>(bits_ & kLockMask); }
   unsigned age() const { return bits_ >> kAgeShift & kMaxAge; }
   std::uint32_t hash() const { return bits_ >> kHashShift & kMaxHash; }  // 0 until it is first asked for
+  bool is_blank() const { return (bits_ >> kBlankShift & 1) != 0; }
   bool is_forwarded() const { return lock() == Lock::forwarded; }
   Object* forwardee() const { return reinterpret_cast<Object*>(bits_ & ~kLockMask); }
 
   MarkWord with_lock(Lock lock) const { return with(0, kLockMask, static_cast<std::uint64_t>(lock)); }
   MarkWord with_age(unsigned age) const { return with(kAgeShift, kMaxAge, age); }
   MarkWord with_hash(std::uint32_t hash) const { return with(kHashShift, kMaxHash, hash); }
+  MarkWord with_blank(bool blank) const { return with(kBlankShift, 1, blank ? 1 : 0); }
 
  private:
   static constexpr std::uint64_t kLockMask = 3;
   static constexpr int kAgeShift = 3;
+  static constexpr int kBlankShift = 7;
   static constexpr int kHashShift = 8;
 
   explicit MarkWord(std::uint64_t bits) : bits_(bits) {}

@@ -46,4 +46,13 @@ Shape ObjectModel::array_shape(std::string name, FieldType element) const {
                      .has_references = element == FieldType::reference}};
 }
 
+std::byte* ObjectModel::elements_of(Object* array) const {
+  const std::size_t base = klass_of(array).layout.base_size;
+  if (array->mark.is_blank()) {
+    std::memset(address_of(array) + base, 0, size_of(array) - base);
+    array->mark = array->mark.with_blank(false);
+  }
+  return address_of(array) + base;
+}
+
 }  // namespace nmt::heap

@@ -35,15 +35,17 @@ class ObjectModel {
   }
   std::size_t size_of(const Object* object) const { return size_of(object, klass_of(object).layout); }
 
-  // `memory` must be zeroed.
+  // `memory` may hold anything.
   Object* initialise(std::byte* memory, const Klass& klass, std::uint32_t length) const {
-    write_at(memory, MarkWord{});
+    const bool blank = klass.layout.is_primitive_array();
+    if (!blank) std::memset(memory, 0, size_of(klass.layout, length));
+    write_at(memory, MarkWord{}.with_blank(blank));
     if (class_base_ != nullptr) {
       write_at(memory + sizeof(MarkWord), compress(reinterpret_cast<const std::byte*>(&klass), class_base_));
     } else {
       write_at(memory + sizeof(MarkWord), reinterpret_cast<std::uintptr_t>(&klass));
     }
-    if (length != 0) write_at(memory + header_size(), length);
+    if (klass.layout.element_size != 0) write_at(memory + header_size(), length);
     return object_at(memory);
   }
 
@@ -55,7 +57,22 @@ class ObjectModel {
   std::uint32_t length_of(const Object* array) const {
     return read_at<std::uint32_t>(address_of(array) + header_size());
   }
-  std::byte* elements_of(Object* array) const { return address_of(array) + klass_of(array).layout.base_size; }
+  // A blank array is zeroed here, and not when it is made. Most never are, so only their headers are written and moved.
+  std::byte* elements_of(Object* array) const;
+
+  // The mark word is passed in, since a forwarding address may have replaced the object's own. The two
+  // places may overlap if `to` is the lower.
+  static void move(const Object* object, MarkWord mark, const Layout& layout, std::size_t size, std::byte* to) {
+    const std::byte* const from = address_of(object);
+    write_at(to, mark);
+    if (mark.is_blank()) {
+      // The class and the length take one word, or two.
+      write_at(to + 8, read_at<std::uint64_t>(from + 8));
+      if (layout.base_size > 16) write_at(to + 16, read_at<std::uint64_t>(from + 16));
+    } else {
+      std::memmove(to + sizeof mark, from + sizeof mark, size - sizeof mark);
+    }
+  }
 
   Object* load(Slot slot) const {
     if (heap_base_ == nullptr) return reinterpret_cast<Object*>(read_at<std::uintptr_t>(slot.address));

@@ -21,18 +21,24 @@ std::span<const Extent> independent_moves(std::span<const Extent> extents) {
   return extents.first(count);
 }
 
-void move_in_order(std::span<const Extent> extents) {
+void move_in_order(const ObjectModel& model, std::span<const Extent> extents) {
   for (const Extent& extent : extents) {
-    if (extent.destination != extent.start) std::memmove(extent.destination, extent.start, extent.size);
+    if (extent.destination == extent.start) continue;
+    for (std::size_t done = 0, size = 0; done < extent.size; done += size) {
+      const Object* const object = object_at(extent.start + done);
+      const Layout& layout = model.klass_of(object).layout;
+      size = model.size_of(object, layout);
+      ObjectModel::move(object, object->mark, layout, size, extent.destination + done);
+    }
   }
 }
 
-void move_in_parallel(Workers& workers, std::span<const Extent> extents) {
+void move_in_parallel(const World& world, std::span<const Extent> extents) {
   std::size_t bytes = 0;
   for (const Extent& extent : extents) bytes += extent.destination != extent.start ? extent.size : 0;
   const std::size_t tasks = std::min(bytes / kMovedPerTask + 1, extents.size());
-  workers.run(tasks, [&](std::size_t task) {
-    move_in_order(extents.first((task + 1) * extents.size() / tasks).subspan(task * extents.size() / tasks));
+  world.workers.run(tasks, [&](std::size_t task) {
+    move_in_order(world.heap.model(), extents.first((task + 1) * extents.size() / tasks).subspan(task * extents.size() / tasks));
   });
 }
 
@@ -47,10 +53,10 @@ void reset_ages(Heap& heap, const LiveMap& live) {
 
 void move_objects(const World& world, const CompactionPlan& plan) {
   std::span<const Extent> left = plan.extents;
-  if (world.workers.count() == 1) move_in_order(std::exchange(left, {}));
+  if (world.workers.count() == 1) move_in_order(world.heap.model(), std::exchange(left, {}));
   while (!left.empty()) {
     const auto wave = independent_moves(left);
-    move_in_parallel(world.workers, wave);
+    move_in_parallel(world, wave);
     left = left.subspan(wave.size());
   }
   Heap& heap = world.heap;

@@ -9,6 +9,7 @@ constexpr std::size_t kSurvivorBuffer = 32 * kKiB;
 constexpr std::size_t kPromotionBuffer = 8 * kKiB;
 constexpr std::size_t kBufferFiller = 16;
 constexpr std::size_t kSmallestSharedCopy = 256;
+constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kBytesPerTask = 128 * kKiB;
 constexpr std::size_t kPrefetchDistance = 12;
 
@@ -38,33 +39,34 @@ class CopyBuffer {
   bool exhausted_ = false;
 };
 
-// One thread decides where objects go, which keeps runs repeatable. The workers then move their contents.
+// One thread decides where objects go, which keeps runs repeatable. The workers then write the copies.
 class SharedCopies {
  public:
-  void add(const std::byte* from, std::byte* to, std::size_t size) {
-    for (std::size_t done = 0; done < size; done += kBytesPerTask) {
-      copies_.push_back({from + done, to + done, std::min(size - done, kBytesPerTask)});
-      unassigned_ += copies_.back().size;
-      if (unassigned_ >= kBytesPerTask) end_task();
-    }
+  struct Copy {
+    const Object* object;
+    MarkWord mark;
+    const Layout* layout;
+    std::size_t size;
+    std::byte* to;
+  };
+
+  void add(const Copy& copy) {
+    copies_.push_back(copy);
+    unassigned_ += copy.mark.is_blank() ? kCacheLine : copy.size;
+    if (unassigned_ >= kBytesPerTask) end_task();
   }
 
   void run(Workers& workers) {
     if (unassigned_ != 0) end_task();
     workers.run(task_starts_.size() - 1, [this](std::size_t task) {
       for (std::size_t index = task_starts_[task]; index < task_starts_[task + 1]; ++index) {
-        std::memcpy(copies_[index].to, copies_[index].from, copies_[index].size);
+        const Copy& copy = copies_[index];
+        ObjectModel::move(copy.object, copy.mark, *copy.layout, copy.size, copy.to);
       }
     });
   }
 
  private:
-  struct Copy {
-    const std::byte* from;
-    std::byte* to;
-    std::size_t size;
-  };
-
   void end_task() {
     task_starts_.push_back(copies_.size());
     unassigned_ = 0;
@@ -196,8 +198,7 @@ class Scavenger {
       place =
           promotion_buffer_.allocate(size, [&](std::size_t bytes) { return heap_.old().allocate_or_expand(bytes); });
     }
-    Object* const copy = place != nullptr ? copy_to(place, object, layout, size) : leave_in_place(object, size);
-    copy->mark = mark;
+    Object* const copy = place != nullptr ? copy_to(place, object, mark, layout, size) : leave_in_place(object, size);
     object->mark = MarkWord::forwarding_to(copy);
     if (layout.has_references) unscanned_.push_back(copy);
     return copy;
@@ -209,12 +210,11 @@ class Scavenger {
     return place;
   }
 
-  Object* copy_to(std::byte* place, const Object* object, const Layout& layout, std::size_t size) {
-    const std::byte* const from = address_of(object) + sizeof(MarkWord);
+  Object* copy_to(std::byte* place, const Object* object, MarkWord mark, const Layout& layout, std::size_t size) {
     if (shares_copies_ && size >= kSmallestSharedCopy && !layout.has_references) {
-      shared_.add(from, place + sizeof(MarkWord), size - sizeof(MarkWord));
+      shared_.add({object, mark, &layout, size, place});
     } else {
-      std::memcpy(place + sizeof(MarkWord), from, size - sizeof(MarkWord));
+      ObjectModel::move(object, mark, layout, size, place);
     }
     return object_at(place);
   }

@@ -95,12 +95,12 @@ void Threads::start() {
     return VmError(
         Outcome::native_thread,
         fmt::format("{} threads hold {} of stacks, {} each (-Xss), and {}. The heap has no part in this.",
-                    threads_.size() + 1, readable(stack_bytes()), readable(vm_.flags().thread_stack), cause));
+                    threads_.size() + 1, readable(stack_bytes()), readable(vm_.flags().thread_stack()), cause));
   };
   Object* const object = vm_.make(*vm_.classes().known().thread);
   if (threads_.size() + 1 >= most_) throw refusal("the process may have no more (--max-threads)");
   try {
-    threads_.push_back({FrameStack{vm_.flags().thread_stack}, vm_.roots().jni.add(object)});
+    threads_.push_back({FrameStack{vm_.flags().thread_stack()}, vm_.roots().jni.add(object)});
   } catch (const VmError&) {
     throw refusal("a ceiling or the system refused another stack");
   }
@@ -113,6 +113,6 @@ void Threads::join_oldest(std::size_t count) {
   }
 }
 
-std::size_t Threads::stack_bytes() const { return (threads_.size() + 1) * vm_.flags().thread_stack; }
+std::size_t Threads::stack_bytes() const { return (threads_.size() + 1) * vm_.flags().thread_stack(); }
 
 }  // namespace nmt::heap

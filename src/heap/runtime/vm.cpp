@@ -38,7 +38,7 @@ Vm::Vm(const JvmFlags& flags, const RunOptions& options)
       perm_limit_(perm_limit_of(flags, options)),
       metaspace_(make_metaspace(flags, sizes_, options)),
       heap_(checked(plan_heap(flags, sizes_, perm_limit_)), metaspace_.class_base()),
-      roots_(flags.thread_stack),
+      roots_(flags.thread_stack()),
       workers_(flags.is_parallel() ? std::min(flags.worker_threads(), kMostWorkers) : 1),
       collector_(make_collector({flags_, sizes_, world(), *this})),
       buffers_(*this, sizes_.direct_limit),
@@ -84,7 +84,6 @@ std::byte* Vm::allocate_slow(std::size_t size) {
   std::byte* const memory = collector_->allocate(size);
   if (memory == nullptr) fail_heap(size);
   tlab_.count_outside(size);
-  heap_.space(heap_.index_of(memory)).zero(memory, size);
   return memory;
 }
 
@@ -121,7 +120,6 @@ Object* Vm::make_permanent(const Klass& klass, std::size_t length) {
                                                  "however much of the heap is free.",
                                                  readable(perm.capacity())));
   }
-  perm.zero(memory, size);
   return model().initialise(memory, klass, static_cast<std::uint32_t>(length));
 }
 

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "heap/units.h"
 #include "track/embedded.h"
 
@@ -15,7 +17,6 @@ bool Space::resize(std::size_t capacity) {
     madvise(end_, end - end_, MADV_HUGEPAGE);
   } else if (end < end_) {
     track::uncommit(end, end_ - end);
-    never_used_ = std::min(never_used_, end);
   }
   end_ = end;
   return true;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 
 namespace nmt::heap {
@@ -13,7 +12,7 @@ class Space {
  public:
   Space() = default;
   Space(std::byte* bottom, std::size_t max_capacity)
-      : bottom_(bottom), top_(bottom), end_(bottom), limit_(bottom + max_capacity), never_used_(bottom) {}
+      : bottom_(bottom), top_(bottom), end_(bottom), limit_(bottom + max_capacity) {}
 
   std::byte* bottom() const { return bottom_; }
   std::byte* top() const { return top_; }
@@ -23,22 +22,14 @@ class Space {
   std::size_t max_capacity() const { return limit_ - bottom_; }
   bool empty() const { return top_ == bottom_; }
 
-  // Null when it does not fit. The memory may hold anything: see zero.
+  // Null when it does not fit. The memory may hold anything.
   std::byte* allocate(std::size_t size) {
     if (size > free()) return nullptr;
     top_ += size;
     return top_ - size;
   }
-  void set_top(std::byte* top) {
-    never_used_ = std::max(never_used_, top_);
-    top_ = top;
-  }
-  void clear() { set_top(bottom_); }
-
-  // For memory that was just allocated. Pages that are still as the system gave them are left untouched.
-  void zero(std::byte* start, std::size_t size) const {
-    if (start < never_used_) std::fill(start, std::min(start + size, never_used_), std::byte{});
-  }
+  void set_top(std::byte* top) { top_ = top; }
+  void clear() { top_ = bottom_; }
 
   // Commits or uncommits, in whole pages, and never below the top. False when a ceiling or the system refuses.
   bool resize(std::size_t capacity);
@@ -48,7 +39,6 @@ class Space {
   std::byte* top_ = nullptr;
   std::byte* end_ = nullptr;
   std::byte* limit_ = nullptr;
-  std::byte* never_used_ = nullptr;
 };
 
 }  // namespace nmt::heap

@@ -16,13 +16,11 @@ constexpr std::size_t kFillerReserve = 16;
 constexpr std::size_t kSmallestTlab = 2 * kKiB;
 constexpr float kAllocationWeight = 0.35F;
 
-constexpr std::size_t kZeroingStep = 16 * kKiB;
-
 }  // namespace
 
 void Tlab::drop_buffer() {
   allocated_ += top_ - start_;
-  start_ = top_ = zeroed_ = end_ = nullptr;
+  start_ = top_ = end_ = nullptr;
 }
 
 void Tlab::retire(const Space& eden) {
@@ -34,28 +32,20 @@ void Tlab::retire(const Space& eden) {
   allocated_ = 0;
 }
 
-bool Tlab::refill(Space& eden, std::size_t size) {
+std::byte* Tlab::allocate_slow(Space& eden, std::size_t size) {
   if (static_cast<std::size_t>(end_ - top_) > waste_limit_) {
     waste_limit_ += kWasteIncrement;
-    return false;
+    return nullptr;
   }
   drop_buffer();
   const auto share = static_cast<std::size_t>(share_of_eden_ * static_cast<float>(eden.capacity()));
   const std::size_t desired =
       std::max<std::size_t>(round_down(share / kRefillsPerCollection, kObjectAlignment), kSmallestTlab);
   const std::size_t taken = std::min(eden.free(), desired + size);
-  if (taken < size + kFillerReserve) return false;
-  start_ = top_ = zeroed_ = eden.allocate(taken);
+  if (taken < size + kFillerReserve) return nullptr;
+  start_ = top_ = eden.allocate(taken);
   end_ = top_ + taken - kFillerReserve;
   waste_limit_ = desired / kRefillWasteFraction;
-  return true;
-}
-
-std::byte* Tlab::allocate_slow(Space& eden, std::size_t size) {
-  if (size > static_cast<std::size_t>(end_ - top_) && !refill(eden, size)) return nullptr;
-  const std::size_t ahead = std::min<std::size_t>(size + kZeroingStep, end_ - top_) - (zeroed_ - top_);
-  eden.zero(zeroed_, ahead);
-  zeroed_ += ahead;
   return allocate(size);
 }
 

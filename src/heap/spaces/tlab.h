@@ -7,9 +7,9 @@ namespace nmt::heap {
 // A thread's own piece of eden, in which allocation is a bump of a pointer.
 class Tlab {
  public:
-  // Zeroed memory, or null.
+  // Null when it does not fit.
   std::byte* allocate(std::size_t size) {
-    if (size > static_cast<std::size_t>(zeroed_ - top_)) return nullptr;
+    if (size > static_cast<std::size_t>(end_ - top_)) return nullptr;
     top_ += size;
     return top_ - size;
   }
@@ -25,11 +25,9 @@ class Tlab {
 
  private:
   void drop_buffer();
-  bool refill(Space& eden, std::size_t size);
 
   std::byte* start_ = nullptr;
   std::byte* top_ = nullptr;
-  std::byte* zeroed_ = nullptr;  // zeroing runs just ahead of the top, so that it leaves the memory in the cache
   std::byte* end_ = nullptr;
   std::size_t waste_limit_ = 0;
   std::size_t allocated_ = 0;  // since the last collection, apart from the present buffer
