@@ -107,8 +107,8 @@ RunResult simulate(std::string_view script_text, const JvmFlags& flags, const Ru
   result.collections = vm.finish();
   if (wins_every_race(result)) {
     result.notes.emplace_back(
-        "Every CMS cycle ended in time here, but a real one races the program and can wait for further young "
-        "collections. A concurrent mode failure is still possible if old has no room for what those promote.");
+        "Every CMS cycle ended in time here, but a real one races the program and can take longer. A concurrent mode "
+        "failure is still possible if old has no room for what is promoted meanwhile.");
   }
   return result;
 }

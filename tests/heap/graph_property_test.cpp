@@ -64,6 +64,7 @@ class MirroredGraph {
     const Klass* klass;
     std::size_t length;
     std::vector<Id> targets;
+    bool is_written = false;
     std::uint32_t hash = 0;
     MarkWord::Lock lock = MarkWord::Lock::unlocked;
   };
@@ -123,15 +124,21 @@ class MirroredGraph {
     const Found made{nodes_.size(), object};
     nodes_.push_back({&klass, length, std::vector<Id>(model_.slot_count(object))});
 
-    const std::span<std::byte> data = data_of(made);
-    all_zeroed_ &= std::string_view{reinterpret_cast<char*>(data.data()), data.size()}.find_first_not_of('\0') ==
-                   std::string_view::npos;
     for (std::size_t slot = 0; slot < nodes_.back().targets.size(); ++slot)
       all_zeroed_ &= vm_.load(object, slot) == nullptr;
-    std::memcpy(data.data(), pattern_of(made.id), data.size());
+    // Some arrays stay blank, and must still read as zeros after they have moved.
+    if (!klass.layout.is_primitive_array() || below(2) == 0) write(made);
     link(made, wander());
     if (below(3) == 0) return set_root(below(kRoots), made);
     link(wander(), made);
+  }
+
+  void write(Found found) {
+    if (std::exchange(nodes_[found.id].is_written, true)) return;
+    const std::span<std::byte> data = data_of(found);
+    all_zeroed_ &= std::string_view{reinterpret_cast<char*>(data.data()), data.size()}.find_first_not_of('\0') ==
+                   std::string_view::npos;
+    std::memcpy(data.data(), pattern_of(found.id), data.size());
   }
 
   void tag() {
@@ -161,6 +168,7 @@ class MirroredGraph {
   bool is_intact(Found found) {
     const Node& node = nodes_[found.id];
     if (&model_.klass_of(found.object) != node.klass) return false;
+    write(found);
     const std::span<std::byte> data = data_of(found);
     return model_.size_of(found.object) == ObjectModel::size_of(node.klass->layout, node.length) &&
            found.object->mark.hash() == node.hash && found.object->mark.lock() == node.lock &&

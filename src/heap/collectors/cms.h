@@ -8,8 +8,7 @@
 namespace nmt::heap {
 
 // Serial's young and full collections, with concurrent cycles in between that sweep old without moving anything.
-// A real cycle races the program. Here it ends after the next young collection, when the program sleeps, or when it has
-// worked for a while and left eden nearly empty.
+// A real cycle races the program. Here it runs by the simulated clock.
 class CmsCollector final : public SerialCollector {
  public:
   explicit CmsCollector(const CollectorContext& context);
@@ -21,19 +20,34 @@ class CmsCollector final : public SerialCollector {
   void idle(std::chrono::milliseconds time) override;
 
  private:
+  enum class Phase { mark, preclean, sweep };
+  struct Cycle {
+    Cycle(const World& world, bool unloads_classes) : mark(world, unloads_classes) {}
+
+    ConcurrentMark mark;
+    Phase phase = Phase::mark;
+    std::chrono::nanoseconds age{};
+    std::chrono::nanoseconds marking_time{};
+    std::chrono::nanoseconds due{};  // the age at which the preclean next looks at eden, or the sweep ends
+    bool watches_eden = false;       // only from a time when it was nearly empty
+  };
+
   std::string old_needs_collecting(const YoungPart& /*young*/) override { return {}; }
   FullPart compact(const Request& request, bool before_failing) override;
   void after_pause(const Pause& pause) override;
 
   std::string reason_for_cycle();
   void open_cycle(const std::string& reason);
+  void let_pass(std::chrono::nanoseconds time);
+  void consider_remark();
+  void start_sweep();
   void close_cycle();
 
-  std::optional<ConcurrentMark> mark_;
+  std::optional<Cycle> cycle_;
   std::string requested_;
   bool awake_ = false;  // the real thread looks at old only after a pause, or after two seconds
   std::chrono::milliseconds idle_time_{};
-  std::chrono::microseconds cycle_time_{};
+  std::size_t eden_at_last_turn_ = 0;
   std::size_t cycles_ = 0;
   std::size_t settled_capacity_;
 };

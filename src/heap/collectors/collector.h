@@ -6,6 +6,7 @@
 #include "heap/collectors/padded_average.h"
 #include "heap/collectors/pause.h"
 #include "heap/phases/plan.h"
+#include "heap/units.h"
 
 namespace nmt::heap {
 
@@ -55,6 +56,11 @@ class Collector {
   unsigned tenuring_threshold_;
   std::size_t full_collections_ = 0;
 };
+
+// The simulated clock's rule: a millisecond for each MiB.
+inline std::chrono::nanoseconds time_to_allocate(std::size_t bytes) {
+  return std::chrono::nanoseconds{bytes * 1'000'000 / kMiB};
+}
 
 unsigned max_tenuring_threshold(const JvmFlags& flags);
 

@@ -28,8 +28,10 @@ std::string next_promotion_may_fail(std::size_t room, std::size_t forecast) {
 }
 
 std::string promotion_failed(const OldGeneration& old, std::size_t size) {
+  const bool was_claimed = old.claims && std::min(old.free(), old.largest_room()) >= size;
   return fmt::format("Promotion failed: a survivor of {} had to move to old, and {}.", readable(size),
-                     room_in(old, size));
+                     was_claimed ? fmt::format("CMS had set aside its last {} for other sizes", readable(old.free()))
+                                 : room_in(old, size));
 }
 
 std::string young_still_full(std::size_t size) {

@@ -38,7 +38,8 @@ void move_in_parallel(const World& world, std::span<const Extent> extents) {
   for (const Extent& extent : extents) bytes += extent.destination != extent.start ? extent.size : 0;
   const std::size_t tasks = std::min(bytes / kMovedPerTask + 1, extents.size());
   world.workers.run(tasks, [&](std::size_t task) {
-    move_in_order(world.heap.model(), extents.first((task + 1) * extents.size() / tasks).subspan(task * extents.size() / tasks));
+    move_in_order(world.heap.model(),
+                  extents.first((task + 1) * extents.size() / tasks).subspan(task * extents.size() / tasks));
   });
 }
 

@@ -40,13 +40,14 @@ void ConcurrentMark::mark_from_roots_and_young() {
   }
 }
 
-void ConcurrentMark::mark_some(std::size_t objects) {
+bool ConcurrentMark::mark_some(std::size_t objects) {
   if (!grey_.empty()) live_.cover();
-  for (; objects != 0 && !grey_.empty(); --objects) {
+  for (; objects != 0 && !grey_.empty(); --objects, ++scanned_) {
     Object* const object = grey_.back();
     grey_.pop_back();
     for_each_target(world_, object, [this](Object* target) { reach_old(target); });
   }
+  return grey_.empty();
 }
 
 const LiveMap& ConcurrentMark::remark() {

@@ -14,7 +14,9 @@ class ConcurrentMark {
   ConcurrentMark(const ConcurrentMark&) = delete;
   ~ConcurrentMark() { world_.heap.old().changes.reset(); }
 
-  void mark_some(std::size_t objects);
+  // True once nothing is left to mark.
+  bool mark_some(std::size_t objects);
+  std::size_t scanned() const { return scanned_; }
 
   // Catches up with what the program changed, and empties the weak references to dead objects.
   const LiveMap& remark();
@@ -26,6 +28,7 @@ class ConcurrentMark {
   World world_;
   bool unloads_classes_;
   LiveMap live_;
+  std::size_t scanned_ = 0;
   GcVector<Object*> grey_;  // only old objects, which do not move
 };
 

@@ -93,6 +93,7 @@ class Scavenger {
   Scavenge run() {
     copy_from_roots();
     shared_.run(world_.workers);
+    if (auto& claims = heap_.old().claims) claims->release();
     for (WeakPool* pool : world_.roots.weak()) update_weak(*pool);
     for (RootTable* table : world_.roots.tables()) table->clean(heap_.old().space.bottom());
     for (const auto& [object, mark] : stayed_) object->mark = mark;
@@ -195,8 +196,7 @@ class Scavenger {
       mark = mark.with_age(mark.age() + 1);
       result_.ages[mark.age()] += size;
     } else {
-      place =
-          promotion_buffer_.allocate(size, [&](std::size_t bytes) { return heap_.old().allocate_or_expand(bytes); });
+      place = promotion_buffer_.allocate(size, [&](std::size_t bytes) { return heap_.old().promote(bytes); });
     }
     Object* const copy = place != nullptr ? copy_to(place, object, mark, layout, size) : leave_in_place(object, size);
     object->mark = MarkWord::forwarding_to(copy);
@@ -214,6 +214,7 @@ class Scavenger {
     if (shares_copies_ && size >= kSmallestSharedCopy && !layout.has_references) {
       shared_.add({object, mark, &layout, size, place});
     } else {
+      __builtin_prefetch(place + size, 1);
       ObjectModel::move(object, mark, layout, size, place);
     }
     return object_at(place);

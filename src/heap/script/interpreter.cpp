@@ -12,14 +12,9 @@ constexpr std::size_t kMostSamples = 512;
 }  // namespace
 
 void Interpreter::declare() {
-  // In HotSpot the first pool usually gets the survivor space, and Parallel reads roots from the end.
-  const bool backwards = vm_.flags().is_parallel();
-  std::vector<PoolDeclaration> pools = script_.pools;
-  if (backwards) std::ranges::reverse(pools);
-  for (const auto [kind, slots] : pools) {
+  for (const auto [kind, slots] : script_.pools) {
     pools_.emplace_back(vm_, through_handles_ && kind == PoolKind::statics ? PoolKind::jni : kind, slots);
   }
-  if (backwards) std::ranges::reverse(pools_);
   for (const ClassDeclaration& klass : script_.classes)
     classes_.push_back(&vm_.classes().define(klass.name, klass.fields));
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "heap/spaces/block_claims.h"
 #include "heap/spaces/card_table.h"
 #include "heap/spaces/free_list.h"
 #include "heap/spaces/space.h"
@@ -38,6 +39,9 @@ class OldGeneration {
     return memory != nullptr ? memory : expand_and_allocate(size);
   }
   std::byte* expand_and_allocate(std::size_t size);
+  std::byte* promote(std::size_t size) {
+    return !claims || claims->take(size, room()) ? allocate_or_expand(size) : nullptr;
+  }
 
   // By at least this much if it can, or else as far as it can.
   void expand(std::size_t bytes);
@@ -45,6 +49,7 @@ class OldGeneration {
 
   Space& space;
   FreeList holes;
+  std::optional<BlockClaims> claims;  // CMS only
   CardTable young_references;
   std::optional<OldChanges> changes;  // while a concurrent mark runs
 
