@@ -3,6 +3,7 @@
 
 #include <linux/futex.h>
 
+#include <climits>
 #include <csignal>
 #include <cstdint>
 
@@ -10,6 +11,19 @@
 #include "base/system.h"
 
 namespace nmt {
+
+inline constexpr int kSleepsPerSecond = 20'000;
+
+// Spins for a moment, then naps. False if `is_done` still fails after that many naps.
+template <class IsDone>
+bool wait_until(IsDone is_done, long most_sleeps = LONG_MAX) noexcept {
+  constexpr long kSpins = 200;
+  for (long sleeps = -kSpins; !is_done(); ++sleeps) {
+    if (sleeps == most_sleeps) return false;
+    sleeps < 0 ? processor::relax() : sys::sleep_microseconds(1'000'000 / kSleepsPerSecond);
+  }
+  return true;
+}
 
 class Lock {
  public:

@@ -36,16 +36,9 @@ bool may_have_ceilings() noexcept {
 
 // A thread that has given up once does not wait again until the lock has come free.
 bool lock_unless_stuck() noexcept {
-  constexpr int kSpins = 100;
-  constexpr int kSleeps = 200;
-  const int most_tries = t_gave_up ? 0 : kSpins + kSleeps;
-  for (int tries = 0; !g_accounts_lock.try_lock(); ++tries) {
-    t_gave_up = tries == most_tries;
-    if (t_gave_up) return false;
-    tries < kSpins ? processor::relax() : sys::sleep_microseconds(50);
-  }
-  t_gave_up = false;
-  return true;
+  const auto takes_lock = [] { return g_accounts_lock.try_lock(); };
+  t_gave_up = !(t_gave_up ? takes_lock() : wait_until(takes_lock, kSleepsPerSecond / 100));
+  return !t_gave_up;
 }
 
 // Holds the accounts' lock, if it is true. A signal can park the holder, and the collector that sent it may then map
@@ -143,6 +136,7 @@ struct Verdict {
   Account* passed = nullptr;
   std::int64_t held = 0;
   std::int64_t asked = 0;
+  std::int64_t kept_free = 0;
 };
 
 // The `warn` ceilings that a claim has passed already: a category's, the total's, or both.
@@ -154,11 +148,12 @@ Verdict try_claim(ThreadState& thread, Claim claim, const Waived& waived = {}) n
   fold(*thread.ledger, claim.category);
   for (const auto& [account, bytes] :
        {std::pair{&account_of(claim.category), claim.bytes}, std::pair{&header().total, claim.total_bytes}}) {
-    const std::int64_t room = room_in(*account) - kept_free_in(*account, claim.category);
+    const std::int64_t kept_free = kept_free_in(*account, claim.category);
+    const std::int64_t room = room_in(*account) - kept_free;
     if (bytes <= 0 || bytes <= room || std::ranges::find(waived, account) != waived.end()) continue;
     // Every window might be unused, and as much again freed.
-    if (bytes <= room + 2 * account->promised) return {Verdict::Fit::unsure, account, account->settled, bytes};
-    return {Verdict::Fit::no, account, account->settled, bytes};
+    const auto fit = bytes <= room + 2 * account->promised ? Verdict::Fit::unsure : Verdict::Fit::no;
+    return {fit, account, account->settled, bytes, kept_free};
   }
   promise(drift_of(thread, claim.category), claim.category, std::max<std::int64_t>(claim.bytes, 0));
   return {Verdict::Fit::yes};
@@ -188,8 +183,7 @@ bool slow::ask(ThreadState& thread, const stack::Caller& caller, Claim claim) no
     }
     if (verdict.fit == Verdict::Fit::yes) return true;
     if (is_put_off(claim.category, verdict)) return false;
-    const std::int64_t kept_free = kept_free_in(*verdict.passed, claim.category);
-    if (!pass_ceiling(thread, caller, *verdict.passed, verdict.held, verdict.asked, kept_free)) return false;
+    if (!pass_ceiling(thread, caller, *verdict.passed, verdict.held, verdict.asked, verdict.kept_free)) return false;
     waived.push(verdict.passed);
   }
 }

@@ -37,12 +37,7 @@ struct Snapshot {
 
 // Before 2.36, glibc runs our handler with its lock held, and a registration may be waiting for that. So this gives up.
 bool keep_registrations_out() noexcept {
-  constexpr int kSleeps = 20'000;
-  for (int tries = 0; tries < kSleeps; ++tries) {
-    if (g_registration_lock.try_lock()) return true;
-    sys::sleep_microseconds(50);
-  }
-  return false;
+  return wait_until([] { return g_registration_lock.try_lock(); }, kSleepsPerSecond);
 }
 
 struct Forking {

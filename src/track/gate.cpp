@@ -52,16 +52,6 @@ void fence_all_threads() noexcept {
   sys::sleep_microseconds(200);
 }
 
-bool wait_until_idle(const ThreadState& thread) noexcept {
-  constexpr int kSpins = 200;
-  constexpr int kSleeps = 20'000;
-  for (int tries = 0; shared::load(thread.busy); ++tries) {
-    if (tries == kSpins + kSleeps) return false;
-    tries < kSpins ? processor::relax() : sys::sleep_microseconds(50);
-  }
-  return true;
-}
-
 void pass_gate(ThreadState& thread) noexcept {
   for (;;) {
     shared::store(thread.busy, true);
@@ -154,7 +144,7 @@ Pause::Pause(ThreadState* self) noexcept {
     if (other == self || other == t_state || !shared::load(other->in_use)) continue;
     // The spare is entered under a lock, which is fence enough.
     if (other != g_keeper.spare && !std::exchange(fenced, true)) fence_all_threads();
-    complete_ = complete_ && wait_until_idle(*other);
+    complete_ = complete_ && wait_until([&] { return !shared::load(other->busy); }, kSleepsPerSecond);
   }
   if (self != nullptr) shared::store(self->busy, true);
 }

@@ -1,6 +1,6 @@
 #include "track/ledger.h"
 
-#include "base/system.h"
+#include "base/lock.h"
 #include "record/totals.h"
 #include "track/arena.h"
 
@@ -16,12 +16,12 @@ constexpr std::uint32_t kMostCells = 8192;
 constexpr std::uint32_t kEvictionsPerCell = 8;
 
 std::uint16_t lock_site(record::Site& site) noexcept {
-  for (int tries = 0;; ++tries) {
-    std::uint16_t version = shared::load(site.version);
-    if (version % 2 == 0 && shared::replace(site.version, version, static_cast<std::uint16_t>(version + 1)))
-      return version;
-    tries < 200 ? processor::relax() : sys::sleep_microseconds(20);
-  }
+  std::uint16_t version = 0;
+  wait_until([&] {
+    version = shared::load(site.version);
+    return version % 2 == 0 && shared::replace(site.version, version, static_cast<std::uint16_t>(version + 1));
+  });
+  return version;
 }
 
 [[gnu::no_sanitize("thread")]] void finish_move(record::Ledger& ledger, Cell& cell) noexcept {
