@@ -22,20 +22,25 @@ struct Purging {
 };
 constinit Purging g_purging;
 
+bool has_fallen_far(std::int64_t now) noexcept {
+  return shared::load(g_purging.highest) - now >= shared::load(g_purging.allowance) + now / 16;
+}
+
 bool is_due(std::int64_t before, std::int64_t now) noexcept {
   Purging& state = g_purging;
-  state.highest = std::max(state.highest, before);
-  if (state.highest - now < state.allowance + now / 16) return false;
+  shared::store(state.highest, std::max(state.highest, before));
+  if (!has_fallen_far(now)) return false;
   const std::int64_t now_ms = sys::monotonic_ms();
   const std::int64_t regrown = state.highest - state.level;
   const bool is_cycle = state.at_ms != 0 && now_ms - state.at_ms < kSoonMs && regrown > state.allowance / 2;
   if (is_cycle) {
-    state.allowance = std::max(state.allowance, 2 * regrown);
+    shared::store(state.allowance, std::max(state.allowance, 2 * regrown));
     state.at_ms = 0;
     return false;
   }
-  state.allowance = kLeastAllowance;
-  state.highest = state.level = now;
+  shared::store(state.allowance, kLeastAllowance);
+  shared::store(state.highest, now);
+  state.level = now;
   state.at_ms = now_ms;
   return true;
 }
@@ -43,9 +48,12 @@ bool is_due(std::int64_t before, std::int64_t now) noexcept {
 }  // namespace
 
 void consider_purging(std::size_t freed) noexcept {
-  if (!g_purging.lock.try_lock()) return;
   const std::int64_t now = shared::load(header().total.settled);
-  const bool purges = is_due(now + static_cast<std::int64_t>(freed), now);
+  const std::int64_t before = now + static_cast<std::int64_t>(freed);
+  // A heap of steady size writes nothing here.
+  if (before <= shared::load(g_purging.highest) && !has_fallen_far(now)) return;
+  if (!g_purging.lock.try_lock()) return;
+  const bool purges = is_due(before, now);
   g_purging.lock.unlock();
   if (purges) backend::purge();
 }
