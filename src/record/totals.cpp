@@ -63,7 +63,11 @@ TotalsReader::TotalsReader(const View& view, std::span<Gathered> scratch) noexce
 }
 
 TotalsReader::Gathered& TotalsReader::entry_for(SiteId id) const noexcept {
-  for (std::size_t probe = static_cast<std::size_t>(id) * 0x9e3779b97f4a7c15 >> 32;; ++probe) {
+  // Sites are visited in order, so neighbours stay neighbours. An odd stride leaves such a run, and reaches every
+  // entry.
+  constexpr std::size_t kRun = 64;
+  const auto number = static_cast<std::size_t>(id);
+  for (std::size_t probe = (number / kRun * 0x9e3779b97f4a7c15 >> 32) + number;; probe += kRun + 1) {
     Gathered& entry = scratch_[probe & (scratch_.size() - 1)];
     if (entry.site == id || entry.site == SiteId::none) return entry;
   }
