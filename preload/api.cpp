@@ -20,5 +20,5 @@ NMT_EXPORT nmt_category nmt_library_category(const char* name) {
 NMT_EXPORT nmt_category nmt_library_set_category(nmt_category category) {
   const bool is_known = track::has_started() && category <= nmt::shared::load(track::header().category_count) &&
                         category != track::Scope::value_of(nmt::record::Category::tracker);
-  return std::exchange(track::t_scope, static_cast<std::uint8_t>(is_known ? category : NMT_NO_CATEGORY));
+  return track::enter_scope(static_cast<std::uint8_t>(is_known ? category : NMT_NO_CATEGORY));
 }

@@ -18,10 +18,10 @@ std::size_t saturating_product(std::size_t count, std::size_t size) noexcept {
   return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
 }
 
-void* resize(Caller caller, void* block, std::size_t size) noexcept {
-  if (block == nullptr) return track::allocate(caller, size);
-  if (size != 0) return track::reallocate(caller, block, size);
-  track::release(caller, block);
+[[gnu::always_inline]] inline void* resize(void* block, std::size_t size) noexcept {
+  if (block == nullptr) return track::allocate(size);
+  if (size != 0) return track::reallocate(block, size);
+  track::release(block);
   return nullptr;
 }
 
@@ -33,23 +33,23 @@ void* allocate_aligned(Caller caller, std::size_t alignment, std::size_t size) n
 
 }  // namespace
 
-NMT_EXPORT void* malloc(std::size_t size) noexcept { return track::allocate(NMT_CALLER, size); }
+NMT_EXPORT void* malloc(std::size_t size) noexcept { return track::allocate(size); }
 
-NMT_EXPORT void free(void* block) noexcept { track::release(NMT_CALLER, block); }
+NMT_EXPORT void free(void* block) noexcept { track::release(block); }
 
 NMT_EXPORT void* calloc(std::size_t count, std::size_t each) noexcept {
   const std::size_t size = saturating_product(count, each);
   // Large memory often comes zeroed from the system, and must then stay untouched.
   if (size > track::BlockCache::kLargestSize)
     return track::allocate(NMT_CALLER, track::Request{.size = size, .zeroed = true});
-  void* const block = track::allocate(NMT_CALLER, size);
+  void* const block = track::allocate(size);
   return block != nullptr ? std::memset(block, 0, size) : nullptr;
 }
 
-NMT_EXPORT void* realloc(void* block, std::size_t size) noexcept { return resize(NMT_CALLER, block, size); }
+NMT_EXPORT void* realloc(void* block, std::size_t size) noexcept { return resize(block, size); }
 
 NMT_EXPORT void* reallocarray(void* block, std::size_t count, std::size_t each) noexcept {
-  return resize(NMT_CALLER, block, saturating_product(count, each));
+  return resize(block, saturating_product(count, each));
 }
 
 NMT_EXPORT void* memalign(std::size_t alignment, std::size_t size) noexcept {
@@ -74,9 +74,9 @@ NMT_EXPORT void* pvalloc(std::size_t size) noexcept {
 NMT_EXPORT std::size_t malloc_usable_size(void* block) noexcept { return track::usable_size(block); }
 
 // The header knows the size already.
-NMT_EXPORT void free_sized(void* block, std::size_t /*size*/) noexcept { track::release(NMT_CALLER, block); }
+NMT_EXPORT void free_sized(void* block, std::size_t /*size*/) noexcept { track::release(block); }
 NMT_EXPORT void free_aligned_sized(void* block, std::size_t /*alignment*/, std::size_t /*size*/) noexcept {
-  track::release(NMT_CALLER, block);
+  track::release(block);
 }
 
 // Other names for the same. A host that wraps malloc in its own reaches us through the __libc_ ones.

@@ -10,6 +10,9 @@
 
 namespace nmt::processor {
 
+// Two words that are loaded and stored at once.
+using Pair [[gnu::vector_size(16), gnu::may_alias]] = std::uint64_t;
+
 #if defined(__x86_64__)
 
 inline constexpr int kAddressBits = 47;
@@ -35,6 +38,11 @@ inline long system_call(long number, long a, long b, long c, long d, long e, lon
 }
 
 inline void relax() noexcept { __builtin_ia32_pause(); }
+
+[[gnu::always_inline]] inline bool are_equal_from(std::size_t byte, Pair a, Pair b) noexcept {
+  using Bytes [[gnu::vector_size(16)]] = char;
+  return (__builtin_ia32_pmovmskb128(Bytes(Bytes(a) == Bytes(b))) ^ 0xffff) >> byte == 0;
+}
 
 [[gnu::naked, gnu::noinline]] inline void call_on_stack(void* /*argument*/, void (* /*function*/)(void*),
                                                         void* /*top*/) noexcept {
@@ -80,6 +88,10 @@ inline long system_call(long number, long a, long b, long c, long d, long e, lon
 }
 
 inline void relax() noexcept { asm volatile("yield"); }
+
+[[gnu::always_inline]] inline bool are_equal_from(std::size_t byte, Pair a, Pair b) noexcept {
+  return __builtin_bit_cast(__uint128_t, a ^ b) >> byte * 8 == 0;
+}
 
 // GCC has no naked functions here, so this one is in processor.cpp.
 void call_on_stack(void* argument, void (*function)(void*), void* top) noexcept asm("nmt_call_on_stack");

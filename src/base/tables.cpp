@@ -14,6 +14,8 @@ namespace {
 // From this size up, a piece has whole pages on every processor, and gives them back while it is free.
 constexpr std::size_t kPagedSize = std::size_t{64} << 10;
 
+constexpr std::size_t kHugeSize = std::size_t{2} << 20;
+
 struct FreePiece {
   FreePiece* next;
 };
@@ -33,9 +35,12 @@ constinit Pool g_pool;
 std::size_t piece_size(std::size_t size) noexcept { return std::bit_ceil(std::max<std::size_t>(size, 16)); }
 
 void* cut(std::size_t size) noexcept {
-  const std::size_t alignment = size >= kPagedSize ? sys::page_size() : std::min<std::size_t>(size, 64);
+  const std::size_t alignment = size >= kHugeSize    ? kHugeSize
+                                : size >= kPagedSize ? sys::page_size()
+                                                     : std::min<std::size_t>(size, 64);
   if (round_up(g_pool.next, alignment) + size > g_pool.end) {
-    const std::size_t area = std::max(size, std::clamp<std::size_t>(g_pool.mapped, 2 << 20, 32 << 20));
+    const std::size_t area =
+        std::max(size + (size >= kHugeSize ? kHugeSize : 0), std::clamp<std::size_t>(g_pool.mapped, 2 << 20, 32 << 20));
     const auto start = reinterpret_cast<std::uintptr_t>(sys::map_pages(area));
     if (start == 0) return nullptr;
     g_pool.next = start;
@@ -74,6 +79,10 @@ void release(void* memory, std::size_t size) noexcept {
   FreePiece*& first_free = g_pool.free[std::countr_zero(size)];
   first_free = new (memory) FreePiece{first_free};
   if (g_pool.bytes_in_use != nullptr) *g_pool.bytes_in_use -= size;
+}
+
+void prefer_huge_pages(void* memory, std::size_t size) noexcept {
+  if (size >= kHugeSize) sys::call(SYS_madvise, memory, size, MADV_HUGEPAGE);
 }
 
 std::string_view keep(std::string_view text) noexcept {

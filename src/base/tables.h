@@ -12,6 +12,9 @@ namespace nmt::tables {
 void* allocate(std::size_t size) noexcept;
 void release(void* memory, std::size_t size) noexcept;
 
+// For a large piece that is all used, in no order: it then takes fewer misses in the processor's cache of addresses.
+void prefer_huge_pages(void* memory, std::size_t size) noexcept;
+
 template <class T>
 T* allocate_array(std::size_t count) noexcept {
   return static_cast<T*>(allocate(count * sizeof(T)));

@@ -9,6 +9,7 @@
 // No guard byte occurs in UTF-8 text, nor is 0 or 0xff: stray writes are mostly of those.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -41,7 +42,7 @@ struct BlockHeader {
     return static_cast<std::uint64_t>(site) << 41 | size;
   }
   static constexpr std::uint64_t seal_of(std::uintptr_t payload, std::uint64_t identity) noexcept {
-    return std::uint64_t{kHeadGuard} << 56 | ((payload ^ identity) * kScramble) >> 16 << 8;
+    return std::rotr(((payload ^ identity) * kScramble & ~std::uint64_t{0xffff}) | kHeadGuard, 8);
   }
 
   // What these bits of the state change in a seal, by exclusive or.

@@ -11,7 +11,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 
 #include "stack/walker.h"
 
@@ -22,30 +21,26 @@ class Memo {
   // Anything but zero.
   using Answer = std::uint32_t;
 
-  struct Key {
-    std::uintptr_t place;
-    std::uintptr_t word;
-    bool operator==(const Key&) const = default;
-  };
-  // Where a walk starts. `context` is whatever else the answer depends on. With `place_mask` zero the key holds at
-  // any depth of any stack, which suits walks whose reads are relative.
-  Key key_of(const Caller& caller, std::uintptr_t place_mask, std::uint8_t context) const noexcept {
-    const std::uintptr_t place = reinterpret_cast<std::uintptr_t>(caller.frame) & place_mask;
-    return {place, caller.pc() | std::uintptr_t{context} << 56 | shared::load(stale_, __ATOMIC_RELAXED)};
-  }
+  // Whatever else than the stack an answer depends on, in the top byte.
+  using Context = std::uintptr_t;
+  // Caller::frame.
+  using Words = const std::uintptr_t*;
 
-  // Zero when the stack is new.
-  [[gnu::always_inline]] Answer find(const Caller& caller, Key key) const noexcept {
-    if (const Start& start = start_of(caller); start.word == key.word && start.answer != 0) return start.answer;
-    for (const List* list = find_list(key, spread_of(caller, key)); list != nullptr; list = find_list(key, 0)) {
-      const auto failure = first_failure(caller, *list);
-      if (!failure) [[likely]] {
-        if (list->answer == 0) __builtin_unreachable();
-        return list->answer;
+  // Zero when the stack is new. With `place_mask` zero an answer holds at any depth of any stack, which suits walks
+  // whose reads are relative.
+  [[gnu::always_inline]] Answer find(Words frame, const std::uintptr_t& place_mask, Context context) noexcept {
+    const std::uintptr_t word = first_word(frame, context);
+    const Start& start = start_of(frame);
+    if (start.word == word && start.answer != 0) return sure(start.answer);
+    Key key{reinterpret_cast<std::uintptr_t>(frame) & place_mask, word};
+    for (std::size_t hash = hash_of(key, spread_of(frame, key));; hash = hash_of(key, 0)) {
+      List* const list = find_list(key, hash);
+      if (list == nullptr) return 0;
+      if (passes(frame, *list, key)) [[likely]] {
+        if (previous_ != nullptr) fetch_ahead(*list);
+        return sure(list->answer);
       }
-      key = *failure;
     }
-    return 0;
   }
 
   // False if the memory for it cannot be had.
@@ -53,7 +48,8 @@ class Memo {
 
   // Call before the walk whose result is to be remembered.
   void refresh() noexcept;
-  void remember(const Caller& caller, Key key, std::span<const Reads::Check> checks, Answer answer) noexcept;
+  void remember(Words frame, std::uintptr_t place_mask, Context context, std::span<const Reads::Check> checks,
+                Answer answer) noexcept;
 
   // Any thread may call this, as when a library has gone.
   void invalidate() noexcept { shared::store(stale_, std::uintptr_t{1} << 55); }
@@ -75,50 +71,85 @@ class Memo {
     std::array<std::uintptr_t, kSize> words;
   };
 
-  // An entry of the hash table. With the answer here, the processor can run on while the checks are being fetched.
-  struct List {
-    Key key;  // its word is zero in a free entry
-    const Group* groups;
-    std::uint32_t bytes;
-    Answer answer;
+  struct Key {
+    std::uintptr_t place;
+    std::uintptr_t word;
+    bool operator==(const Key&) const = default;
   };
 
+  // An entry of the hash table. With the answer here, the processor can run on while the checks are being fetched.
+  struct List {
+    Key key;               // its word is zero in a free entry
+    std::uint32_t groups;  // where they start in the memory
+    Answer answer;
+    std::uint16_t bytes;
+    // The list that gave the next answer, last time.
+    std::uint16_t next_entry;
+    std::uint32_t next_groups;
+  };
+
+  [[gnu::always_inline]] static Answer sure(Answer answer) noexcept {
+    if (answer == 0) __builtin_unreachable();
+    return answer;
+  }
+  std::uintptr_t first_word(Words frame, Context context) const noexcept {
+    return frame[1] | context | shared::load(stale_, __ATOMIC_RELAXED);
+  }
   static Key branch_key(const std::uintptr_t& expected, std::uintptr_t found) noexcept {
     return {found, reinterpret_cast<std::uintptr_t>(&expected)};
   }
-  static std::size_t start_index(const Caller& caller) noexcept { return caller.pc() / sizeof(Start) % kStarts; }
-  const Start& start_of(const Caller& caller) const noexcept { return starts_[start_index(caller)]; }
+  Start& start_of(Words frame) noexcept { return starts_[frame[1] / sizeof(Start) % kStarts]; }
 
   // Most programs allocate through a few wrappers, so the return address alone would put all stacks of one depth on
   // one trail of lists. The first word that a walk reads spreads them.
-  [[gnu::always_inline]] std::uintptr_t spread_of(const Caller& caller, Key key) const noexcept {
-    const Start& start = start_of(caller);
-    return start.word == key.word ? caller.frame[start.first_slot] : 0;
+  [[gnu::always_inline]] std::uintptr_t spread_of(Words frame, Key key) noexcept {
+    const Start& start = start_of(frame);
+    return start.word == key.word ? frame[start.first_slot] : 0;
   }
   static std::size_t hash_of(Key key, std::uintptr_t spread) noexcept {
     return ((key.place << 11) + key.word + spread) * 0x61c88647 >> 21;
   }
-  List& entry_at(std::size_t hash) const noexcept { return *reinterpret_cast<List*>(memory_ + (hash & table_mask_)); }
-  [[gnu::always_inline]] const List* find_list(Key key, std::uintptr_t spread) const noexcept {
-    for (std::size_t hash = hash_of(key, spread);; hash += sizeof(List)) {
-      const List& list = entry_at(hash);
+  template <class T>
+  T* at(std::size_t offset) const noexcept {
+    return reinterpret_cast<T*>(memory_ + offset);
+  }
+  List& entry_at(std::size_t hash) const noexcept { return *at<List>(hash & table_mask_); }
+  [[gnu::always_inline]] List* find_list(Key key, std::size_t hash) const noexcept {
+    for (;; hash += sizeof(List)) {
+      List& list = entry_at(hash);
       if (list.key == key) [[likely]]
         return &list;
       if (list.key.word == 0) return nullptr;
     }
   }
-  // The key of the list that goes on from there.
-  [[gnu::always_inline]] static std::optional<Key> first_failure(const Caller& caller, const List& list) noexcept {
-    const auto* const end =
-        reinterpret_cast<const Group*>(reinterpret_cast<const std::byte*>(list.groups) + list.bytes);
-    for (const Group* group = list.groups; group != end; ++group) {
+  // If not, `next` becomes the key of the list that goes on from there.
+  [[gnu::always_inline]] bool passes(Words frame, const List& list, Key& next) const noexcept {
+    const Group* group = at<Group>(list.groups);
+    const auto* const end = reinterpret_cast<const Group*>(reinterpret_cast<const std::byte*>(group) + list.bytes);
+    for (; group != end; ++group) {
 #pragma GCC unroll 4
       for (std::size_t index = 0; index < Group::kSize; ++index) {
-        if (const std::uintptr_t found = caller.frame[group->slots[index]]; found != group->words[index]) [[unlikely]]
-          return branch_key(group->words[index], found);
+        if (const std::uintptr_t found = frame[group->slots[index]]; found != group->words[index]) [[unlikely]] {
+          next = branch_key(group->words[index], found);
+          return false;
+        }
       }
     }
-    return std::nullopt;
+    return true;
+  }
+
+  // A program with many stacks has evicted most lists by the time that it needs them again. But it meets them in much
+  // the same order each time, so the next one can load while the program runs.
+  [[gnu::always_inline]] void fetch_ahead(List& list) noexcept {
+    __builtin_prefetch(at<List>(0) + list.next_entry);
+#pragma GCC unroll 4
+    for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(at<std::byte>(list.next_groups) + line * 64);
+    if (previous_ != &list) follow_previous_with(list);
+  }
+  [[gnu::always_inline]] void follow_previous_with(List& list) noexcept {
+    previous_->next_entry = static_cast<std::uint16_t>(&list - at<List>(0));
+    previous_->next_groups = list.groups;
+    previous_ = &list;
   }
 
   bool restart(std::size_t size) noexcept;
@@ -127,6 +158,7 @@ class Memo {
   std::byte* memory_;
   std::size_t table_mask_;
   std::uintptr_t stale_;
+  List* previous_;  // null while the memo is small enough to stay in the cache
   std::uint32_t size_;
   std::uint32_t used_;
   std::uint32_t lists_left_;

@@ -21,7 +21,7 @@ namespace nmt::track {
   return drift.bytes + bytes <= drift.window;
 }
 [[gnu::always_inline]] inline bool can_shrink(const record::Drift& drift, std::int64_t bytes) noexcept {
-  return bytes - drift.bytes <= drift.window;
+  return drift.bytes - bytes + drift.window >= 0;
 }
 [[gnu::always_inline]] inline void grow(record::Drift& drift, std::int64_t bytes) noexcept {
   drift.bytes += bytes;

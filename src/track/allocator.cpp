@@ -17,13 +17,12 @@ void* out_of_memory() noexcept {
   return nullptr;
 }
 
-std::int64_t signed_size(std::size_t size) noexcept { return static_cast<std::int64_t>(size); }
-
-[[gnu::always_inline]] inline SiteId site_of(ThreadState& thread, const stack::Caller& caller, std::size_t size,
-                                             SiteId recalled) noexcept {
+[[gnu::always_inline]] inline SiteId site_of(ThreadState& thread, const stack::Caller& caller,
+                                             std::size_t size) noexcept {
   // A large block counts as many: a vector's doublings may be all that a quiet process allocates.
   thread.clock_countdown -= static_cast<std::int32_t>(1 + size / BlockCache::kLargestSize);
-  if (thread.clock_countdown <= 0) look_at_clock(thread);
+  if (thread.clock_countdown < 0) look_at_clock(thread);
+  const SiteId recalled = recall_site(thread, caller.frame);
   return recalled != SiteId::none ? recalled : find_block_site(thread, caller);
 }
 
@@ -45,10 +44,10 @@ bool goes_through_cache(std::size_t size) noexcept {
   return block;
 }
 
-void* allocate_at(ThreadState& thread, const stack::Caller& caller, Request request, SiteId recalled) noexcept {
+void* allocate_at(ThreadState& thread, const stack::Caller& caller, Request request) noexcept {
   if (request.size > record::kMaxBlockSize || request.alignment > record::kMaxBlockSize) return out_of_memory();
   backend::release_postponed();
-  const SiteId site = site_of(thread, caller, request.size, recalled);
+  const SiteId site = site_of(thread, caller, request.size);
   const Category category = cell_for(thread, site).category;
   const std::int64_t bytes = signed_size(request.size);
   if (!ask(thread, caller, {category, bytes, bytes})) return out_of_memory();
@@ -63,7 +62,7 @@ void remember_freed(ThreadState& thread, Block block, record::BlockHeader header
 }
 
 // Gives up the memory of a block that is counted as freed.
-void dispose(ThreadState& thread, const stack::Caller* caller, Block block) noexcept {
+void dispose(ThreadState& thread, const stack::Caller& caller, Block block) noexcept {
   if (block.has_state(record::kWatched)) forget_library(block.payload());
   const bool was_damaged = block.has_state(record::kReported);
   block.add_state(record::kFreed);
@@ -72,13 +71,13 @@ void dispose(ThreadState& thread, const stack::Caller* caller, Block block) noex
   }
   // The write that damaged it may go on, and what lies before its header cannot be trusted.
   if (was_damaged) return;
-  if (caller != nullptr && hold_in_quarantine(thread, *caller, block)) return;
+  if (has_quarantine() && hold_in_quarantine(thread, caller, block)) return;
   const std::size_t room = block.room();
   goes_through_cache(room) && block.is_jemallocs() ? thread.cache.put(block.memory(), room)
                                                    : backend::release(block.memory(), record::footprint(room));
 }
 
-void release_sound(ThreadState& thread, const stack::Caller* caller, Block block) noexcept {
+void release_sound(ThreadState& thread, const stack::Caller& caller, Block block) noexcept {
   const SiteId site = block.header().site();
   const Category category = cell_for(thread, site).category;
   const std::size_t size = block.size();
@@ -98,7 +97,7 @@ void release_sound(ThreadState& thread, const stack::Caller* caller, Block block
   if (old.state() != 0 || has_quarantine()) return std::nullopt;
   const std::size_t old_bytes = record::footprint(old.size());
   const std::size_t bytes = record::footprint(size);
-  const bool fits = backend::size_class(bytes) == backend::size_class(old_bytes) && block.is_jemallocs();
+  const bool fits = Block::take_alike(size, old.size()) && block.is_jemallocs();
   if (!fits && std::min(size, old.size()) <= BlockCache::kLargestSize) return std::nullopt;
   void* memory = block.memory();
   block.flip_state(record::kChanging);
@@ -117,7 +116,7 @@ void release_sound(ThreadState& thread, const stack::Caller* caller, Block block
                                            std::size_t size) noexcept {
   if (size > record::kMaxBlockSize) return out_of_memory();
   const record::BlockHeader old = block.header();
-  const SiteId site = site_of(thread, caller, size, recall_site(thread, caller));
+  const SiteId site = site_of(thread, caller, size);
   const Category from = cell_for(thread, old.site()).category;
   const Category to = cell_for(thread, site).category;
   const std::int64_t growth = signed_size(size) - signed_size(old.size());
@@ -139,7 +138,7 @@ void release_sound(ThreadState& thread, const stack::Caller* caller, Block block
   if (from != to) settle_thread(thread);
   if (!uncopied) {
     std::memcpy(resized->payload(), block.payload(), std::min(size, old.size()));
-    dispose(thread, &caller, block);
+    dispose(thread, caller, block);
   }
   return resized->payload();
 }
@@ -162,7 +161,7 @@ void* allocate(stack::Caller caller, Request request) noexcept {
   const Visit visit;
   ThreadState& thread = visit.thread();
   if (!debugging_lets_allocate(thread, caller, request.size)) return out_of_memory();
-  return allocate_at(thread, caller, request, recall_site(thread, caller));
+  return allocate_at(thread, caller, request);
 }
 
 void* reallocate(stack::Caller caller, void* payload, std::size_t size) noexcept {
@@ -181,28 +180,15 @@ std::size_t usable_size(void* payload) noexcept {
   return payload != nullptr && is_foreign(payload) ? g_foreign_heap.usable_size(payload) : 0;
 }
 
-namespace slow {
-
-void* finish_allocation(stack::Caller caller, std::size_t size, SiteId site, ThreadState& thread) noexcept {
-  void* const payload = allocate_at(thread, caller, {size}, site);
-  leave(thread);
-  return payload;
-}
-
-void finish_release(Block block, ThreadState& thread) noexcept {
-  release_sound(thread, nullptr, block);
-  leave(thread);
-}
-
 void* allocate_plain(stack::Caller caller, std::size_t size) noexcept { return allocate(caller, Request{size}); }
 
 void release(stack::Caller caller, void* payload) noexcept {
   const sys::KeepErrno kept;
-  if (is_foreign(payload)) return g_foreign_heap.release(payload);
-  const Visit visit;
   const Block block{payload};
-  if (examine(visit.thread(), caller, block)) release_sound(visit.thread(), &caller, block);
+  const bool is_sound = block.is_plainly_sound();
+  if (!is_sound && is_foreign(payload)) return g_foreign_heap.release(payload);
+  const Visit visit;
+  if (is_sound || examine(visit.thread(), caller, block)) release_sound(visit.thread(), caller, block);
 }
 
-}  // namespace slow
 }  // namespace nmt::track

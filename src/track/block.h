@@ -26,6 +26,11 @@ class Block {
   static std::size_t room_for(std::size_t size, std::size_t alignment) noexcept {
     return size + (alignment > kNaturalAlignment ? alignment : 0);
   }
+  // Whether plain blocks of these sizes get the same amount of memory from jemalloc. The second is a real block's.
+  static bool take_alike(std::size_t size, std::size_t other) noexcept {
+    const std::size_t memory = backend::size_class(record::footprint(other));
+    return size < memory && backend::size_class(record::footprint(size)) == memory;
+  }
   static Block place(void* memory, std::size_t alignment) noexcept {
     const auto start = reinterpret_cast<std::uintptr_t>(memory);
     if (alignment <= kNaturalAlignment) return Block{start + sizeof(record::BlockHeader)};
@@ -57,10 +62,9 @@ class Block {
   }
 
   // In jemalloc's memory, live, in no special state, and with both guards intact.
-  [[gnu::always_inline]] bool is_plainly_sound() const noexcept {
-    if (!is_jemallocs() || header().seal != record::BlockHeader::seal_of(payload_, header().identity)) return false;
-    const Step damage = (last_step(size()) ^ kGuardStep) & guard_mask(size());
-    return (damage[0] | damage[1]) == 0;
+  [[gnu::always_inline]] bool is_plainly_sound(std::size_t largest = record::kMaxBlockSize) const noexcept {
+    return is_jemallocs() && header().seal == record::BlockHeader::seal_of(payload_, header().identity) &&
+           size() <= largest && processor::are_equal_from(size() % 16, last_step(size()), kGuardStep);
   }
 
   // What a new block's payload holds does not matter, so its guard takes one plain store.
@@ -106,7 +110,7 @@ class Block {
     bool is_intact() const noexcept { return check == of(check % 256, distance).check; }
   };
 
-  using Step [[gnu::vector_size(16), gnu::may_alias]] = std::uint64_t;
+  using Step = processor::Pair;
   static constexpr Step kGuardStep{record::kTailGuard, record::kTailGuard};
 
   explicit Block(std::uintptr_t payload) noexcept : payload_(payload) {}

@@ -11,38 +11,37 @@ constexpr std::size_t kMostBytesPerBin = 32 << 10;
 }  // namespace
 
 void BlockCache::start() noexcept {
-  // An unused shelf leaves its row untouched.
+  // An unused bin leaves its row untouched.
   static void* nothing = nullptr;
-  shelves_.fill({&nothing, &nothing});
+  tops_.fill(&nothing);
+  limits_.fill(&nothing);
 }
 
 void BlockCache::widen(std::size_t bin) noexcept {
-  Shelf& shelf = shelves_[bin];
-  if (*shelf.top == nullptr && shelf.top == shelf.limit) shelf = {bottom_of(bin), bottom_of(bin)};
+  if (*tops_[bin] == nullptr && tops_[bin] == limits_[bin]) tops_[bin] = limits_[bin] = bottom_of(bin);
   const auto most = static_cast<std::ptrdiff_t>(std::min(kMostBytesPerBin / kMemorySizes[bin], kMostSlots));
-  shelf.limit = bottom_of(bin) + std::min(shelf.limit - bottom_of(bin) + 2, most);
+  limits_[bin] = bottom_of(bin) + std::min(limits_[bin] - bottom_of(bin) + 2, most);
 }
 
 void BlockCache::give_back_oldest(std::size_t bin, std::ptrdiff_t count) noexcept {
   void** const oldest = bottom_of(bin) + 1;
   for (void* const memory : std::span{oldest, oldest + count}) backend::release_small(memory, kMemorySizes[bin]);
-  std::copy(oldest + count, shelves_[bin].top + 1, oldest);
-  shelves_[bin].top -= count;
+  std::copy(oldest + count, tops_[bin] + 1, oldest);
+  tops_[bin] -= count;
 }
 
 void* BlockCache::take(std::size_t size) noexcept {
   if (void* const memory = try_take(size)) return memory;
   const std::size_t bin = kBinOfStep[size / 16];
   widen(bin);
-  Shelf& shelf = shelves_[bin];
-  for (void** const half = shelf.top + (shelf.limit - shelf.top) / 2; shelf.top != half;) {
+  for (void** const half = tops_[bin] + (limits_[bin] - tops_[bin]) / 2; tops_[bin] != half;) {
     void* const memory = backend::allocate_small(kMemorySizes[bin]);
     if (memory == nullptr) break;
     __builtin_prefetch(memory, 1);
-    *++shelf.top = memory;
+    *++tops_[bin] = memory;
   }
   // So that blocks are handed out in the order of their addresses.
-  std::reverse(bottom_of(bin) + 1, shelf.top + 1);
+  std::reverse(bottom_of(bin) + 1, tops_[bin] + 1);
   return try_take(size);
 }
 
@@ -51,13 +50,13 @@ void BlockCache::put(void* memory, std::size_t size) noexcept {
   const std::size_t bin = kBinOfStep[size / 16];
   widen(bin);
   if (try_put(memory, size)) return;
-  give_back_oldest(bin, (shelves_[bin].top - bottom_of(bin)) / 2);
+  give_back_oldest(bin, (tops_[bin] - bottom_of(bin)) / 2);
   try_put(memory, size);
 }
 
 void BlockCache::flush() noexcept {
   for (std::size_t bin = 0; bin < kBins; ++bin) {
-    if (*shelves_[bin].top != nullptr) give_back_oldest(bin, shelves_[bin].top - bottom_of(bin));
+    if (*tops_[bin] != nullptr) give_back_oldest(bin, tops_[bin] - bottom_of(bin));
   }
   start();
 }

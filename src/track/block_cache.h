@@ -17,18 +17,20 @@ class BlockCache {
 
   void start() noexcept;
 
-  // These take the size of the block, up to kLargestSize. The first two give up where the others go to jemalloc.
+  // These take the size of the block, up to kLargestSize. Only take and put go to jemalloc.
   [[gnu::always_inline]] void* try_take(std::size_t size) noexcept {
-    Shelf& shelf = shelves_[kBinOfStep[size / 16]];
-    void* const memory = *shelf.top;
-    if (memory != nullptr) --shelf.top;
+    void**& top = tops_[kBinOfStep[size / 16]];
+    void* const memory = *top;
+    if (memory != nullptr) --top;
     return memory;
   }
   [[gnu::always_inline]] bool try_put(void* memory, std::size_t size) noexcept {
-    Shelf& shelf = shelves_[kBinOfStep[size / 16]];
-    if (shelf.top == shelf.limit) return false;
-    *++shelf.top = memory;
+    if (!has_room_for(size)) return false;
+    *++tops_[kBinOfStep[size / 16]] = memory;
     return true;
+  }
+  [[gnu::always_inline]] bool has_room_for(std::size_t size) const noexcept {
+    return tops_[kBinOfStep[size / 16]] != limits_[kBinOfStep[size / 16]];
   }
   void* take(std::size_t size) noexcept;
   void put(void* memory, std::size_t size) noexcept;
@@ -57,18 +59,14 @@ class BlockCache {
   }();
   static_assert(kMemorySizes.back() == record::footprint(kLargestSize));
 
-  // A stack in one row of slots, whose first stays null. Its capacity starts at zero and grows with use, so a thread
-  // that allocates little holds little.
-  struct Shelf {
-    void** top;
-    void** limit;
-  };
-
   void** bottom_of(std::size_t bin) noexcept { return slots_[bin].data(); }
   void widen(std::size_t bin) noexcept;
   void give_back_oldest(std::size_t bin, std::ptrdiff_t count) noexcept;
 
-  std::array<Shelf, kBins> shelves_;
+  // Each bin is a stack in one row of slots, whose first stays null. Its capacity starts at zero and grows with use, so
+  // a thread that allocates little holds little.
+  std::array<void**, kBins> tops_;
+  std::array<void**, kBins> limits_;
   std::array<std::array<void*, 1 + kMostSlots>, kBins> slots_;
 };
 

@@ -42,7 +42,7 @@ std::optional<void*> allocate_or_put_off(record::Category category, std::size_t 
 }
 
 void release_block(void* block) noexcept {
-  release(NMT_CALLER, block);
+  release(block);
   asm volatile("");  // no tail call
 }
 

@@ -83,7 +83,8 @@ void look_at_clock(ThreadState& thread) noexcept {
   const bool is_quick = now_ms - std::exchange(thread.clock_ms, now_ms) < 10;
   thread.quick_looks = is_quick ? std::min(thread.quick_looks + 1, kLongestBurst) : 0;
   const bool is_racing = thread.quick_looks == kLongestBurst;
-  thread.clock_countdown = thread.clock_stride = is_racing ? std::min(thread.clock_stride * 4, kLongestStride) : 1;
+  thread.clock_stride = is_racing ? std::min(thread.clock_stride * 4, kLongestStride) : 1;
+  thread.clock_countdown = thread.clock_stride - 1;
 
   std::int64_t due_ms = shared::load(g_next_sample_ms);
   if (now_ms < std::max(due_ms, record::sample_period_ms(0)) || is_nested()) return;

@@ -11,7 +11,10 @@ namespace nmt::track {
 // Takes a sample if one is due, and sets how many allocations the thread makes before it looks again.
 void look_at_clock(ThreadState& thread) noexcept;
 
-inline void look_at_clock_soon(ThreadState& thread) noexcept { thread.clock_countdown = thread.clock_stride = 1; }
+inline void look_at_clock_soon(ThreadState& thread) noexcept {
+  thread.clock_stride = 1;
+  thread.clock_countdown = 0;
+}
 
 // The total is about to fall from `bytes`. If that is a new peak by a margin, each site notes what it holds.
 void note_level(std::int64_t bytes) noexcept;

@@ -76,7 +76,7 @@ std::optional<Category> chosen_category(std::span<const stack::Frame> frames) no
       if (const auto category = category_by_rule(frame)) return category;
     }
   }
-  return t_scope != 0 ? std::optional{static_cast<Category>(t_scope - 1)} : std::nullopt;
+  return current_scope() != 0 ? std::optional{static_cast<Category>(current_scope() - 1)} : std::nullopt;
 }
 
 // Summary level walks only as far as the category and the calling library need.
@@ -119,15 +119,14 @@ Origin find_origin(ThreadState& thread, const stack::Caller& caller, record::Sou
 SiteId find_block_site(ThreadState& thread, const stack::Caller& caller) noexcept {
   stack::Memo& memo = thread.memo;
   memo.refresh();
-  const stack::Memo::Key here = memo.key_of(caller, kEveryPlace, t_scope);
   if (thread.place_mask != kEveryPlace) {
-    if (const stack::Memo::Answer known = memo.find(caller, here)) return SiteId{known};
+    if (const stack::Memo::Answer known = memo.find(caller.frame, kEveryPlace, t_scope)) return SiteId{known};
   }
   const Origin origin = find_origin(thread, caller, record::Source::malloc);
   const SiteId site = site_for(origin.stack, origin.category, record::Source::malloc);
   if (const stack::Reads& reads = thread.trace.reads; reads.repeatable()) {
-    const stack::Memo::Key key = reads.relative() ? memo.key_of(caller, thread.place_mask, t_scope) : here;
-    memo.remember(caller, key, reads.checks(), static_cast<stack::Memo::Answer>(site));
+    memo.remember(caller.frame, reads.relative() ? thread.place_mask : kEveryPlace, t_scope, reads.checks(),
+                  static_cast<stack::Memo::Answer>(site));
   }
   // A new stack may open a new phase of the program, with far fewer allocations a second.
   look_at_clock_soon(thread);

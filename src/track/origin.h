@@ -7,13 +7,21 @@
 
 namespace nmt::track {
 
+inline constinit thread_local stack::Memo::Context t_scope = 0;
+
 // The category that this thread's code has asked for: zero, or its index plus one.
-inline constinit thread_local std::uint8_t t_scope = 0;
+inline std::uint8_t current_scope() noexcept { return static_cast<std::uint8_t>(t_scope >> 56); }
+// Returns the one before.
+inline std::uint8_t enter_scope(std::uint8_t scope) noexcept {
+  const std::uint8_t outer = current_scope();
+  t_scope = stack::Memo::Context{scope} << 56;
+  return outer;
+}
 
 class Scope {
  public:
-  explicit Scope(record::Category category) noexcept { t_scope = value_of(category); }
-  ~Scope() { t_scope = outer_; }
+  explicit Scope(record::Category category) noexcept : outer_(enter_scope(value_of(category))) {}
+  ~Scope() { enter_scope(outer_); }
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
 
@@ -22,15 +30,14 @@ class Scope {
   }
 
  private:
-  std::uint8_t outer_ = t_scope;
+  std::uint8_t outer_;
 };
 
 void start_origins() noexcept;
 
 // The site of a block whose stack this thread has met before, or none.
-[[gnu::always_inline]] inline record::SiteId recall_site(const ThreadState& thread,
-                                                         const stack::Caller& caller) noexcept {
-  return record::SiteId{thread.memo.find(caller, thread.memo.key_of(caller, thread.place_mask, t_scope))};
+[[gnu::always_inline]] inline record::SiteId recall_site(ThreadState& thread, const std::uintptr_t* frame) noexcept {
+  return record::SiteId{thread.memo.find(frame, thread.place_mask, t_scope)};
 }
 
 // For when recall_site has no answer.

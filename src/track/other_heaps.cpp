@@ -42,7 +42,7 @@ void* rallocx(void* block, std::size_t size, int flags) noexcept {
       allocate(NMT_CALLER, Request{size, std::size_t{1} << (flags & kAlignmentLogarithm), (flags & kZeroed) != 0});
   if (moved == nullptr) return nullptr;
   std::memcpy(moved, block, std::min(size, usable_size(block)));
-  release(NMT_CALLER, block);
+  release(block);
   return moved;
 }
 

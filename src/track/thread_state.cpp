@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/tables.h"
+#include "track/history.h"
 #include "track/ledger.h"
 
 namespace nmt::track {
@@ -37,7 +38,7 @@ ThreadState* take_thread_state() noexcept {
   ThreadState* const thread = g_first_idle != nullptr ? g_first_idle : make_thread_state();
   if (thread == nullptr) return nullptr;
   g_first_idle = thread->next_idle;
-  thread->clock_countdown = thread->clock_stride = 1;
+  look_at_clock_soon(*thread);
   // A full fence: a thread that pauses the others either sees this one, or is seen by it.
   shared::exchange(thread->in_use, true);
   return thread;

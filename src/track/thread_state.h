@@ -20,7 +20,7 @@ struct FreedBlock {
 // Starts as zeroed memory, whose far end stays untouched unless stacks are deep.
 struct ThreadState {
   bool busy;                     // inside the tracker: see gate.h
-  std::int32_t clock_countdown;  // allocations until the next look at the clock
+  std::int32_t clock_countdown;  // allocations that may pass before the next look at the clock
   std::uint32_t cell_mask;
   record::Cell* cells;
   record::Ledger* ledger;

@@ -24,7 +24,7 @@ constexpr int kCalls = 5000;
 
 std::array<std::atomic<void*>, 512> g_passed;
 
-[[gnu::noinline]] void release(void* block) { track::release(NMT_CALLER, block); }
+[[gnu::noinline]] void release(void* block) { track::release(block); }
 
 // Each path is a stack of its own, so threads race to grow the tree, and cells keep moving.
 [[gnu::noinline]] void* allocate_by(unsigned path, void* old, std::size_t size) {
@@ -36,10 +36,10 @@ std::array<std::atomic<void*>, 512> g_passed;
     block = allocate_by(path / 2, old, size);
     asm volatile("# odd");
   } else if (old != nullptr) {
-    block = track::reallocate(NMT_CALLER, old, size);
+    block = track::reallocate(old, size);
     if (block == nullptr) return old;
   } else {
-    block = size % 8 == 0 ? track::allocate(NMT_CALLER, track::Request{size, 64}) : track::allocate(NMT_CALLER, size);
+    block = size % 8 == 0 ? track::allocate(NMT_CALLER, track::Request{size, 64}) : track::allocate(size);
   }
   return block;
 }
