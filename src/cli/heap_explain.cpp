@@ -21,6 +21,7 @@ void refuse_to_replace_log(const std::string& script, const std::vector<std::str
 }
 
 SavedWorkload save_workload(const ExplainedLog& explained, const std::string& path) {
+  const heap::Tracking tracking;
   SavedWorkload saved{path, heap::log::fit_workload(explained.log, explained.explanation.summary)};
   const heap::log::Workload& workload = saved.workload;
   saved.command = fmt::format("nmt heap run {} --resident {} --resident-metaspace {} -- {}",
@@ -30,9 +31,7 @@ SavedWorkload save_workload(const ExplainedLog& explained, const std::string& pa
       path,
       fmt::format(
           "# Fitted to a GC log with {} young and {} full collections. To run it under the logged flags:\n# {}\n{}",
-          workload.young, workload.full, saved.command, workload.script));
-  const heap::Tracking tracking;
-  saved.trial = heap::log::try_workload(workload, explained.explanation.summary);
+          workload.logged.young, workload.logged.full(), saved.command, workload.script));
   return saved;
 }
 

@@ -49,6 +49,17 @@ TEST_CASE("loops nest, and cost nothing when they do nothing", "[script]") {
   CHECK(run_script("repeat 1t\nrepeat 0\ngc\nend\nend\ngc", "-Xmx20m").steps == 1);
 }
 
+TEST_CASE("drop takes a pool's oldest entries", "[script]") {
+  const std::string kind = GENERATE("pool p 3", "list p");
+  const std::string start = kind + "\nnew 16k into p\ndrop 1 from p\n";
+  const std::string fill = start + "new 1k into p\nnew 2k into p\nnew 4k into p\n";
+  const std::size_t empty = live_bytes_after(start);
+  CHECK(empty < kKiB);
+  CHECK(live_bytes_after(fill + "drop 1 from p") == empty + 6 * kKiB + 32);
+  CHECK(live_bytes_after(fill + "drop 1 from p\ndrop 1 from p") == empty + 4 * kKiB + 16);
+  CHECK(live_bytes_after(fill + "drop 9 from p\nnew 8k into p") == empty + 8 * kKiB + 16);
+}
+
 TEST_CASE("a script with no steps does not pass for a success", "[script]") {
   CHECK_THAT(run_script("# nothing", "-XX:+UseSerialGC -Xmx20m").notes.at(0), Catch::Contains("no steps"));
 }

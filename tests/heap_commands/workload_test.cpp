@@ -25,6 +25,28 @@ TEST_CASE("the counts given for a fitted script are those of running it", "[expl
   for (const char* field : {"outcome", "young", "full"}) CHECK(said["trial"][field] == ran[field]);
 }
 
+TEST_CASE("a fitted script repeats a log whose live data takes many collections to build up or comes in batches",
+          "[explain]") {
+  const Fitted fitted;
+  const std::string steps = GENERATE("pool p 7000\nrepeat 60000\nnew 500..4500 into p\nnew 1k\nend",
+                                     "pool p 900\nrepeat 12\nrepeat 900\nnew 4k..20k into p\nend\nclear p\nend");
+  const std::string log = fitted.directory / "gc.log";
+  run_nmt({"heap", "run", fitted.directory.write("real.heap", steps), "--log", log, "--", "-XX:+UseParallelGC",
+           "-Xms8m", "-Xmx48m"});
+  const Json said = fitted.json(log);
+  REQUIRE(said["logged"]["full"] > 1);
+  CHECK(said["trial"]["repeats_log"] == true);
+}
+
+TEST_CASE("a fitted script stands in for a tool's collection, though System.gc() was disabled", "[explain]") {
+  const Fitted fitted;
+  const std::string log =
+      fitted.directory.write("gc.log",
+                             "CommandLine flags: -XX:+DisableExplicitGC -XX:MaxHeapSize=33554432 -XX:+UseSerialGC\n"
+                             "[Full GC (Heap Inspection Initiated GC)  2048K->1024K(31680K), 0.1000000 secs]\n");
+  CHECK(fitted.json(log)["trial"]["full"] == 1);
+}
+
 TEST_CASE("a script that is fitted to a leak runs out too, though the error freed the leak", "[explain]") {
   const Fitted fitted;
   const std::string log = recorded_log("jdk8-serial-leak.log");

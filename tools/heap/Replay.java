@@ -25,9 +25,10 @@ import javax.management.ObjectName;
  * output is the outcome and the number of steps completed.
  */
 public final class Replay {
-    private static final int NEW = 0, DIRECT = 1, LOADER = 2, CLEAR = 3, GC = 4, SLEEP = 5, REPEAT = 6, END = 7;
+    private static final int NEW = 0, DIRECT = 1, LOADER = 2, CLEAR = 3, GC = 4, SLEEP = 5, REPEAT = 6, END = 7,
+            DROP = 8;
     private static final List<String> VERBS =
-            Arrays.asList("new", "direct", "loader", "clear", "gc", "sleep", "repeat", "end");
+            Arrays.asList("new", "direct", "loader", "clear", "gc", "sleep", "repeat", "end", "drop");
 
     // Made in advance: after an OutOfMemoryError there is no room for a string or a class.
     private static final String[] ERRORS = {"Java heap", "Direct buffer", "Metaspace", "Compressed class", "GC overhead"};
@@ -41,7 +42,7 @@ public final class Replay {
 
     private static final class Pool {
         final Object[] slots;
-        int oldest;
+        int oldest, held;
 
         Pool(int size) {
             slots = new Object[size];
@@ -50,11 +51,18 @@ public final class Replay {
         void add(Object value) {
             slots[oldest] = value;
             oldest = (oldest + 1) % slots.length;
+            held = Math.min(held + 1, slots.length);
+        }
+
+        void drop(int count) {
+            for (; count > 0 && held > 0; count--, held--) {
+                slots[(oldest - held + slots.length) % slots.length] = null;
+            }
         }
 
         void clear() {
             Arrays.fill(slots, null);
-            oldest = 0;
+            oldest = held = 0;
         }
     }
 
@@ -156,6 +164,7 @@ public final class Replay {
             case DIRECT: keep(ByteBuffer.allocateDirect(amount), statement.pool); break;
             case LOADER: keep(new Loader(amount), statement.pool); break;
             case CLEAR: statement.pool.clear(); break;
+            case DROP: statement.pool.drop(amount); break;
             case GC: System.gc(); break;
             default: Thread.sleep(amount);
         }
@@ -246,13 +255,15 @@ public final class Replay {
         Statement statement = new Statement();
         statement.verb = VERBS.indexOf(words[0]);
         boolean pooled = statement.verb == CLEAR
-                || statement.verb <= LOADER && words.length == 4 && words[2].equals("into");
+                || statement.verb <= LOADER && words.length == 4 && words[2].equals("into")
+                || statement.verb == DROP && words.length == 4 && words[2].equals("from");
         boolean bare = statement.verb == GC || statement.verb == END;
         if (pooled) {
             statement.pool = pools.get(words[words.length - 1]);
         }
         int expectedWords = bare ? 1 : pooled && statement.verb != CLEAR ? 4 : 2;
-        if (statement.verb < 0 || words.length != expectedWords || pooled && statement.pool == null) {
+        if (statement.verb < 0 || words.length != expectedWords
+                || statement.verb == DROP && !pooled || pooled && statement.pool == null) {
             throw new IllegalArgumentException();
         }
         if (!bare && statement.verb != CLEAR) {

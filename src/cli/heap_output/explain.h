@@ -5,7 +5,7 @@
 #include <string>
 
 #include "heap/log/advice.h"
-#include "heap/log/trial.h"
+#include "heap/log/workload.h"
 
 namespace nmt::cli {
 
@@ -13,7 +13,6 @@ struct SavedWorkload {
   std::string path;
   heap::log::Workload workload;
   std::string command;  // that runs it under the logged flags
-  std::expected<heap::log::Trial, std::string> trial;
 };
 
 struct ExplainedLog {

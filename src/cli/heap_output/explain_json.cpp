@@ -27,15 +27,18 @@ Json findings_json(const heap::log::Explanation& explanation) {
 
 Json workload_json(const SavedWorkload& saved) {
   const heap::log::Workload& workload = saved.workload;
-  const auto& trial = saved.trial;
+  const auto& trial = workload.trial;
   return {{"script", saved.path},
           {"resident", workload.resident},
           {"resident_metaspace", workload.resident_metaspace},
           {"flags", workload.flags},
-          {"logged", {{"young", workload.young}, {"full", workload.full}, {"ends_exhausted", workload.ends_exhausted}}},
+          {"logged",
+           {{"young", workload.logged.young},
+            {"full", workload.logged.full()},
+            {"ends_exhausted", workload.logged.ends_exhausted}}},
           {"trial", trial ? Json{{"outcome", name_of(trial->outcome)},
                                  {"young", trial->young},
-                                 {"full", trial->full},
+                                 {"full", trial->full()},
                                  {"repeats_log", trial->repeats_log}}
                           : Json()}};
 }

@@ -83,14 +83,15 @@ void print_full_collections(const render::Terminal& out, const heap::log::Explan
 
 void print_trial(const render::Terminal& out, const SavedWorkload& saved) {
   const heap::log::Workload& workload = saved.workload;
-  const auto& trial = saved.trial;
-  if (workload.ends_exhausted) {
+  const auto& trial = workload.trial;
+  if (workload.logged.ends_exhausted) {
     out.paragraph(
         "The log ends with a heap full of live data, and cannot show how much more the program needed. The script "
         "asks for only a little more, so flags that let it complete may still be too small.",
         "Note: ");
   }
-  const std::string logged = fmt::format("{} young and {} full collections", workload.young, workload.full);
+  const std::string logged =
+      fmt::format("{} young and {} full collections", workload.logged.young, workload.logged.full());
   if (!trial) {
     out.paragraph(fmt::format("The fitted script was not tried: {}. It can be far off, so see that it gives about {} "
                               "before you change the flags:",
@@ -101,7 +102,7 @@ void print_trial(const render::Terminal& out, const SavedWorkload& saved) {
   const std::string ending =
       trial->outcome == heap::Outcome::completed ? "completes" : fmt::format("ends in {}", name_of(trial->outcome));
   const std::string counts = fmt::format("The log has {}. The fitted script gives {} and {}, and {}.", logged,
-                                         trial->young, trial->full, ending);
+                                         trial->young, trial->full(), ending);
   if (trial->repeats_log) {
     out.paragraph(counts + " Try other flags on it:", "");
   } else {

@@ -110,12 +110,11 @@ Prelude LogBuilder::infer_prelude(const Entry& young) const {
 
   // Nothing changed, to the nearest MiB. Parallel does not log a skipped collection. The others ran if old grew to take
   // the survivors, or if eden was all but empty because one large object was waiting.
-  const bool parallel = log_.collector == CollectorKind::parallel_old || log_.collector == CollectorKind::parallel;
   const bool old_grew = last_ && heap.capacity > last_->heap.capacity;
   const bool eden_was_empty =
       last_ && last_->kind == CollectionKind::young && excess(heap.before, last_->heap.after) < last_eden_fill_ / 2;
   const bool swept = log_.collector == CollectorKind::cms;
-  return parallel || old_grew || (eden_was_empty && !swept) ? Prelude::young_ran : Prelude::young_skipped;
+  return log_.is_parallel() || old_grew || (eden_was_empty && !swept) ? Prelude::young_ran : Prelude::young_skipped;
 }
 
 void LogBuilder::measure_allocation(Entry& entry) const {

@@ -14,10 +14,6 @@ struct Scene {
   bool heap_grows;
 };
 
-bool is_last_ditch(const Entry& entry) {
-  return entry.is(Cause::last_ditch) || entry.cause == "Metadata GC Clear Soft References";
-}
-
 bool is_for_allocation(const Entry& entry) {
   return entry.is(Cause::allocation_failure) || entry.is(Cause::ergonomics) || entry.cause == "GCLocker Initiated GC" ||
          entry.cause == "unknown";
@@ -54,7 +50,7 @@ class Examiner {
                                                                  : Trigger::metaspace_threshold;
     }
     if (full.is(Cause::perm_gen_full) || filled_perm_gen(full)) return Trigger::perm_gen_full;
-    if (full.cause.starts_with("CodeCache")) return Trigger::code_cache;
+    if (is_for_code_cache(full)) return Trigger::code_cache;
     return is_for_allocation(full) ? allocation_trigger(scene) : Trigger::other;
   }
 

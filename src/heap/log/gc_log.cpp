@@ -45,6 +45,12 @@ void read_file(const std::string& path, LogBuilder& builder, Jdk8Reader& jdk8, U
 
 bool is_requested(const Entry& entry) { return std::ranges::contains(kRequests, entry.cause); }
 
+bool is_for_code_cache(const Entry& entry) { return entry.cause.starts_with("CodeCache"); }
+
+bool is_last_ditch(const Entry& entry) {
+  return entry.is(Cause::last_ditch) || entry.cause == "Metadata GC Clear Soft References";
+}
+
 GcLog read_gc_log(std::span<const std::string> paths) {
   LogBuilder builder;
   Jdk8Reader jdk8{builder};

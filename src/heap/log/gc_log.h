@@ -49,6 +49,10 @@ struct Entry {
 
 // By the program or by a tool such as jmap, and not for want of memory.
 bool is_requested(const Entry& entry);
+// For compiled code, and not for want of heap or metaspace.
+bool is_for_code_cache(const Entry& entry);
+// The last try before metaspace runs out.
+bool is_last_ditch(const Entry& entry);
 
 struct GcLog {
   Format format = Format::jdk8;
@@ -73,6 +77,7 @@ struct GcLog {
   // Behind a pointer, so that a log cannot be copied away from the text that its entries refer to.
   std::unique_ptr<std::set<std::string, std::less<>>> causes = std::make_unique<std::set<std::string, std::less<>>>();
 
+  bool is_parallel() const { return collector == CollectorKind::parallel || collector == CollectorKind::parallel_old; }
   std::size_t count(CollectionKind kind) const { return std::ranges::count(entries, kind, &Entry::kind); }
 };
 

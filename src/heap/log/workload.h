@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <expected>
 #include <string>
 #include <vector>
 
 #include "heap/log/summary.h"
+#include "heap/log/trial.h"
 
 namespace nmt::heap::log {
 
@@ -17,13 +19,12 @@ struct Workload {
   std::size_t resident = 0;  // the values for RunOptions
   std::size_t resident_metaspace = 0;
   std::vector<std::string> flags;  // that give the logged heap
-  std::size_t young = 0;           // the logged collections that it stands for
-  std::size_t full = 0;
-  std::size_t allocated = 0;
-  bool ends_exhausted = false;  // with a heap full of live data
+  Logged logged;
+  std::expected<Trial, std::string> trial;  // the error says why the script was not run
 };
 
-// Throws InputError if the log holds no collection.
+// Runs a few variants, and returns the one that is closest to the log. Throws InputError if the log holds no
+// collection.
 Workload fit_workload(const GcLog& log, const Summary& summary);
 
 }  // namespace nmt::heap::log

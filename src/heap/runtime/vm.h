@@ -29,6 +29,8 @@ class Vm final : CollectorHost {
     }
     return model().initialise(memory, klass, static_cast<std::uint32_t>(length));
   }
+  // Raw memory that the caller must initialise, or null. It never collects.
+  std::byte* allocate_in_tlab(std::size_t size) { return tlab_.allocate(size); }
   Object* make_permanent(const Klass& klass, std::size_t length);
 
   // An object's references, by number.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "heap/input_error.h"
+#include "heap/script/array_batch.h"
 
 namespace nmt::heap {
 namespace {
@@ -31,14 +32,18 @@ void Interpreter::run() {
   declare();
   const Statement* const first = script_.statements.data();
   const Statement* const last = first + script_.statements.size();
-  const Klass& bytes = *vm_.classes().known().bytes;
+  ArrayBatch arrays{vm_};
   std::vector<std::uint64_t> rounds_left(script_.statements.size());
   take_sample();
   for (const Statement* statement = first; statement != last; ++statement) {
     current_ = statement;
     if (statement->verb == Verb::bytes) [[likely]] {
-      Object* const array = vm_.make(bytes, draw(statement->amount));
-      if (const auto pool = statement->into) pools_[*pool].add(array);
+      Object* const array = arrays.make(draw(statement->amount));
+      if (statement->into) {
+        Pool& pool = pools_[*statement->into];
+        if (pool.may_allocate()) arrays.finish();
+        pool.add(array);
+      }
     } else if (statement->verb == Verb::end) {
       if (--rounds_left[statement->partner] != 0) statement = first + statement->partner;
       continue;
@@ -46,10 +51,12 @@ void Interpreter::run() {
       rounds_left[statement - first] = statement->amount.least;
       continue;
     } else {
+      arrays.finish();
       step(*statement);
     }
     if ((++vm_.steps & (sample_interval_ - 1)) == 0) take_sample();
   }
+  arrays.finish();
 }
 
 void Interpreter::step(const Statement& statement) {
@@ -63,6 +70,7 @@ void Interpreter::step(const Statement& statement) {
     case Verb::join: return vm_.threads().join_oldest(amount);
     case Verb::recurse: return recurse(amount, statement.holding);
     case Verb::clear: return pools_[statement.pool].clear();
+    case Verb::drop: return pools_[statement.into.value()].drop_oldest(amount);
     case Verb::gc: return vm_.system_gc("The program called System.gc().");
     case Verb::sleep: return vm_.sleep(std::chrono::milliseconds{amount});
     default: break;

@@ -32,8 +32,18 @@ Object* Pool::at(std::size_t index) const {
 
 void Pool::clear() {
   std::ranges::fill(table_->entries().subspan(first_, std::min(size(), slots_)), nullptr);
-  next_ = 0;
-  has_wrapped_ = false;
+  next_ = laps_ = dropped_ = 0;
+}
+
+void Pool::drop_oldest(std::size_t count) {
+  const std::size_t added = laps_ * slots_ + next_;
+  for (dropped_ = std::max(dropped_, added - size()); count != 0 && dropped_ < added; --count, ++dropped_) {
+    if (kind_ == PoolKind::list) {
+      vm_->store(table_->get(first_), dropped_, nullptr);
+    } else {
+      table_->entries()[first_ + dropped_ % slots_] = nullptr;
+    }
+  }
 }
 
 }  // namespace nmt::heap

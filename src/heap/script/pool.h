@@ -15,12 +15,14 @@ class Pool {
     table_->set(first_ + next_, object);
     if (++next_ == slots_) {
       next_ = 0;
-      has_wrapped_ = true;
+      ++laps_;
     }
   }
+  bool may_allocate() const { return kind_ == PoolKind::list; }
   void clear();
+  void drop_oldest(std::size_t count);
 
-  std::size_t size() const { return has_wrapped_ ? slots_ : next_; }
+  std::size_t size() const { return laps_ != 0 ? slots_ : next_; }
   Object* at(std::size_t index) const;
   Object* newest() const { return size() == 0 ? nullptr : at((next_ == 0 ? slots_ : next_) - 1); }
 
@@ -33,7 +35,8 @@ class Pool {
   std::size_t first_;
   std::size_t slots_;
   std::size_t next_ = 0;
-  bool has_wrapped_ = false;
+  std::size_t laps_ = 0;
+  std::size_t dropped_ = 0;  // of all that was ever added, the first so many are gone
 };
 
 }  // namespace nmt::heap

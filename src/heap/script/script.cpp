@@ -51,6 +51,7 @@ constexpr auto kForms = std::to_array<Form>({
     {"recurse DEPTH", Verb::recurse},
     {"recurse DEPTH holding SIZE", Verb::recurse},
     {"clear POOL", Verb::clear},
+    {"drop COUNT from POOL", Verb::drop},
     {"gc", Verb::gc},
     {"sleep MS", Verb::sleep},
     {"repeat TIMES", Verb::repeat, INT64_MAX},

@@ -32,6 +32,7 @@ enum class Verb : std::uint8_t {
   join,
   recurse,
   clear,
+  drop,
   gc,
   sleep,
   repeat,
@@ -61,7 +62,7 @@ struct Statement {
   Verb verb{};
   Amount amount;
   std::optional<Amount> holding;      // recurse
-  std::optional<std::uint32_t> into;  // also link's second pool
+  std::optional<std::uint32_t> into;  // also link's second pool, and drop's
   std::uint32_t pool = 0;
   std::uint32_t klass = 0;
   std::uint32_t partner = 0;  // repeat and end: the place of the other one

@@ -11,8 +11,6 @@ class Tlab {
   std::byte* allocate(std::size_t size) {
     if (size > static_cast<std::size_t>(end_ - top_)) return nullptr;
     top_ += size;
-    // Stores that miss the cache wait for each other, and prefetches do not.
-    __builtin_prefetch(top_, 1);
     return top_ - size;
   }
 
