@@ -23,13 +23,6 @@ CallTree::Index CallTree::name_index(const std::string& name) {
   return entry->second;
 }
 
-CallTree::Index CallTree::child(Index parent, Index name) {
-  const auto [entry, is_new] =
-      children_.try_emplace(std::uint64_t{parent} << 32 | name, static_cast<Index>(nodes_.size()));
-  if (is_new) nodes_.push_back({parent, name});
-  return entry->second;
-}
-
 std::string stackless_name(const Profile& profile, const Site& site) {
   const std::string_view library = profile.stacks.library(site.stack);
   return fmt::format("[{}{}{}]", profile.category_of(site).name, library.empty() ? "" : ": ", library);

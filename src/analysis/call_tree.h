@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analysis/pair_numbers.h"
 #include "analysis/profile.h"
 
 namespace nmt::analysis {
@@ -30,19 +31,18 @@ class CallTree {
   // The node that ends the site's stack, hung below `base`. Without a stack, it names the library or the category.
   Index add(const Profile& profile, const Site& site, Index base = kRoot);
 
-  const std::vector<Node>& nodes() const { return nodes_; }
+  const std::vector<Node>& nodes() const { return nodes_.pairs(); }
   const std::vector<std::string>& names() const { return names_; }
 
  private:
   Index name_index(const std::string& name);
-  Index child(Index parent, Index name);
+  Index child(Index parent, Index name) { return nodes_.number_of({parent, name}); }
 
   Naming naming_;
-  std::vector<Node> nodes_{{kRoot, 0}};
+  PairNumbers<Node> nodes_;
   std::vector<std::string> names_{"all"};
   std::unordered_map<std::string, Index> name_indices_;
   std::unordered_map<const Frame*, Index> frame_names_;
-  std::unordered_map<std::uint64_t, Index> children_;
 };
 
 // What stands in for a stack that was not kept: "[app: libz.so.1]".

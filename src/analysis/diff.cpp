@@ -3,49 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <unordered_map>
 
+#include "analysis/pair_numbers.h"
 #include "process/files.h"
 
 namespace nmt::analysis {
 namespace {
-
-// Numbers pairs from 1 as they first appear. There can be ten million, too many for a map of nodes.
-class PairNumbers {
- public:
-  std::uint32_t number_of(std::uint32_t first, std::uint32_t second) {
-    const std::uint64_t pair = std::uint64_t{first} << 32 | second;
-    if (2 * pairs_.size() > slots_.size()) grow(2 * slots_.size());
-    std::uint32_t& number = slot_of(pair);
-    if (number == 0) {
-      number = static_cast<std::uint32_t>(pairs_.size());
-      pairs_.push_back(pair);
-    }
-    return number;
-  }
-
-  void reserve(std::size_t count) {
-    pairs_.reserve(count);
-    if (2 * count > slots_.size()) grow(std::bit_ceil(2 * count));
-  }
-
- private:
-  std::uint32_t& slot_of(std::uint64_t pair) {
-    for (std::size_t probe = (pair ^ pair >> 29) * 0x9e3779b97f4a7c15 >> 32;; ++probe) {
-      std::uint32_t& number = slots_[probe & (slots_.size() - 1)];
-      if (number == 0 || pairs_[number] == pair) return number;
-    }
-  }
-
-  void grow(std::size_t size) {
-    slots_.assign(size, 0);
-    for (std::uint32_t number = 1; number < pairs_.size(); ++number) slot_of(pairs_[number]) = number;
-  }
-
-  std::vector<std::uint64_t> pairs_{0};
-  std::vector<std::uint32_t> slots_{0};
-};
 
 // Gives equal stacks of several profiles equal numbers.
 class StackMatcher {
@@ -70,7 +34,7 @@ class StackMatcher {
 
   Number number_of(std::string step) { return steps_.try_emplace(std::move(step), steps_.size()).first->second; }
 
-  Number extend(Number stack, Number step) { return stacks_.number_of(stack, step); }
+  Number extend(Number stack, Number step) { return stacks_.number_of({stack, step}); }
 
  private:
   // A build id names a file wherever it is.
@@ -101,13 +65,13 @@ class StackMatcher {
   }
 
   std::unordered_map<std::string, Number> steps_;
-  PairNumbers stacks_;
+  PairNumbers<> stacks_;
 };
 
 std::vector<SiteChange> site_changes(const Profile& before, const Profile& after) {
   StackMatcher matcher;
   std::vector<SiteChange> changes;
-  PairNumbers positions;
+  PairNumbers<> positions;
   positions.reserve(after.sites.size());
   const auto add_all = [&](const Profile& profile, const Profile& other, std::int64_t sign) {
     const std::vector<StackMatcher::Number> numbers = matcher.number_stacks(profile, other);
@@ -116,7 +80,7 @@ std::vector<SiteChange> site_changes(const Profile& before, const Profile& after
                            [&](const Category& category) { return matcher.number_of("category " + category.name); });
     for (const Site& site : profile.sites) {
       const std::size_t position =
-          positions.number_of(numbers[static_cast<std::size_t>(site.stack)], categories[index_of(site.category)]) - 1;
+          positions.number_of({numbers[static_cast<std::size_t>(site.stack)], categories[index_of(site.category)]}) - 1;
       if (position == changes.size()) changes.push_back({&profile, &site});
       SiteChange& change = changes[position];
       change.bytes += sign * site.bytes;

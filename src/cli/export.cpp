@@ -28,17 +28,22 @@ std::string metrics_of(const analysis::Profile& profile, const analysis::Measure
   return metrics.text();
 }
 
+template <auto Render>
+void write_whole(const analysis::Profile& profile, const analysis::Measure& measure, const process::Sink& sink) {
+  sink(Render(profile, measure));
+}
+
 struct Format {
   std::string_view name;
   std::vector<std::string_view> endings;
-  std::string (*write)(const analysis::Profile&, const analysis::Measure&);
+  void (*write)(const analysis::Profile&, const analysis::Measure&, const process::Sink&);
 };
 
 std::vector<Format> export_formats() {
-  return {{"pprof", {".pb.gz", ".pprof"}, render::pprof_profile},
-          {"folded", {".folded"}, render::folded_stacks},
-          {"html", {".html", ".htm"}, render::report_page},
-          {"prometheus", {".prom"}, metrics_of}};
+  return {{"pprof", {".pb.gz", ".pprof"}, write_whole<render::pprof_profile>},
+          {"folded", {".folded"}, render::write_folded_stacks},
+          {"html", {".html", ".htm"}, write_whole<render::report_page>},
+          {"prometheus", {".prom"}, write_whole<metrics_of>}};
 }
 
 Format choose_format(const std::optional<std::string>& name, std::string_view path) {
@@ -75,13 +80,17 @@ int run_export(const Arguments& arguments) {
   render::Progress progress{"reading the record"};
   const analysis::Profile profile = analysis::open_profile(arguments.text("TARGET"));
   progress.step(fmt::format("making the {} export", format.name));
-  const std::string bytes = format.write(profile, measure);
-  progress.finish();
-  process::write_file(path, bytes);
+  std::size_t size = 0;
+  process::write_file_in_pieces(path, [&](const process::Sink& sink) {
+    format.write(profile, measure, [&](std::string_view bytes) {
+      progress.finish();
+      sink(bytes);
+      size += bytes.size();
+    });
+  });
   const std::vector<std::string> blind_spots = render::all_blind_spots(profile);
   if (arguments.json()) {
-    render::print_json(
-        {{"file", path}, {"format", format.name}, {"bytes", bytes.size()}, {"blind_spots", blind_spots}});
+    render::print_json({{"file", path}, {"format", format.name}, {"bytes", size}, {"blind_spots", blind_spots}});
   } else {
     for (const std::string& spot : blind_spots) fmt::print(stderr, "nmt: blind spot: {}\n", render::printable(spot));
   }

@@ -56,25 +56,34 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 void write_file(const std::string& path, std::string_view bytes, mode_t mode) {
-  if (path == "-" || path == "/dev/stdout") {
-    std::fwrite(bytes.data(), 1, bytes.size(), stdout);
-    return;
-  }
-  struct stat status{};
-  if (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
+  write_file_in_pieces(path, [&](const Sink& sink) { sink(bytes); }, mode);
+}
+
+void write_file_in_pieces(const std::string& path, const std::function<void(const Sink&)>& contents, mode_t mode) {
+  if (path == "-" || path == "/dev/stdout")
+    return contents([](std::string_view bytes) { std::fwrite(bytes.data(), 1, bytes.size(), stdout); });
+  const auto require = [&](bool worked) {
+    if (!worked) fail_with_errno("cannot write {}", path);
+  };
+  const auto fill = [&](const Descriptor& file) {
+    contents([&](std::string_view bytes) { require(write_all(file.get(), bytes)); });
+  };
+  if (struct stat status{}; stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     const Descriptor file = open_file(path, O_WRONLY);
-    if (!file || !write_all(file.get(), bytes)) fail_with_errno("cannot write {}", path);
-    return;
+    require(bool{file});
+    return fill(file);
   }
   const std::string final_path = real_path(path).value_or(path);
   const std::string draft = fmt::format("{}/.nmt-draft-{}", directory_of(final_path), getpid());
   const Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL, mode);
-  if (!file) fail_with_errno("cannot write {}", path);
-  if (write_all(file.get(), bytes) && rename(draft.c_str(), final_path.c_str()) == 0) return;
-  const int cause = errno;
-  unlink(draft.c_str());
-  errno = cause;
-  fail_with_errno("cannot write {}", path);
+  require(bool{file});
+  try {
+    fill(file);
+    require(rename(draft.c_str(), final_path.c_str()) == 0);
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
 }
 
 std::vector<std::string> list_directory(const std::string& path) {

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,6 +45,11 @@ bool write_all(int descriptor, std::string_view bytes);
 // A regular file is replaced in one step, so a failure leaves the old one whole. "-" is standard output; a device or
 // a pipe is written in place.
 void write_file(const std::string& path, std::string_view bytes, mode_t mode = 0666);
+
+// Likewise, for contents that are too large to hold: they hand each piece to the sink.
+using Sink = std::function<void(std::string_view)>;
+void write_file_in_pieces(const std::string& path, const std::function<void(const Sink&)>& contents,
+                          mode_t mode = 0666);
 
 // The names in a directory, without . and .., in no order. Empty if it cannot be read.
 std::vector<std::string> list_directory(const std::string& path);

@@ -7,7 +7,8 @@
 
 namespace nmt::render {
 
-std::string folded_stacks(const analysis::Profile& profile, const analysis::Measure& measure) {
+void write_folded_stacks(const analysis::Profile& profile, const analysis::Measure& measure,
+                         const std::function<void(std::string_view)>& write) {
   using analysis::CallTree;
   CallTree tree{&analysis::Frame::name};
   std::vector<std::int64_t> weights;
@@ -26,28 +27,22 @@ std::string folded_stacks(const analysis::Profile& profile, const analysis::Meas
     name += ';';
   }
 
-  // The text can reach gigabytes, so it is given its room at once.
-  constexpr std::size_t kLongestWeight = 20;
+  constexpr std::size_t kPieceSize = 256 << 10;
   const std::vector<CallTree::Node>& nodes = tree.nodes();
-  std::vector<std::size_t> lengths(weights.size());
-  std::size_t room = 0;
-  for (CallTree::Index node = 1; node < weights.size(); ++node) {
-    lengths[node] = lengths[nodes[node].parent] + names[nodes[node].name].size();
-    if (weights[node] != 0) room += lengths[node] + kLongestWeight;
-  }
+  std::vector<CallTree::Index> calls;
   std::string text;
-  text.reserve(room);
   for (CallTree::Index leaf = 1; leaf < weights.size(); ++leaf) {
     if (weights[leaf] == 0) continue;
-    text.resize(text.size() + lengths[leaf]);
-    auto start = text.end();
-    for (auto node = leaf; node != CallTree::kRoot; node = nodes[node].parent) {
-      start = std::ranges::copy_backward(names[nodes[node].name], start).out;
+    if (text.size() >= kPieceSize) {
+      write(text);
+      text.clear();
     }
+    for (auto node = leaf; node != CallTree::kRoot; node = nodes[node].parent) calls.push_back(nodes[node].name);
+    for (; !calls.empty(); calls.pop_back()) text += names[calls.back()];
     text.back() = ' ';
     text.append(std::to_string(weights[leaf])).push_back('\n');
   }
-  return text;
+  write(text);
 }
 
 }  // namespace nmt::render

@@ -30,6 +30,12 @@ std::string pprof_says(const std::string& profile, const Words& options) {
   return outcome.out;
 }
 
+std::string folded_stacks(const analysis::Profile& profile) {
+  std::string text;
+  render::write_folded_stacks(profile, analysis::kMeasures.front(), [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
 std::int64_t folded_sum(const std::string& folded, std::string_view part) {
   std::int64_t sum = 0;
   std::istringstream lines{folded};
@@ -86,6 +92,19 @@ TEST_CASE("the report on a running process has its suspects, categories and RSS 
   CHECK_THAT(seen[3], Catch::Contains("cache_response"));
 }
 
+TEST_CASE("folded stacks that take many pieces lose no line", "[export]") {
+  constexpr std::size_t kSites = 300;
+  analysis::Profile profile = simulate_life(1, std::vector<Holding>(kSites, [](double) { return 5; }));
+  std::string expected;
+  for (std::size_t site = 0; site < kSites; ++site) {
+    const std::string name = std::string(4000, 'f') + std::to_string(site);
+    give_stack(profile, site, {name, "main"});
+    expected += "main;" + name + " 5\n";
+  }
+  const bool is_whole = folded_stacks(profile) == expected;
+  CHECK(is_whole);
+}
+
 TEST_CASE("text from the host cannot break a format", "[export]") {
   const std::string awkward = "a;b \"c\"\\\n} 1\xff";
   analysis::Profile profile = simulate_life(1, {[](double) { return 5; }});
@@ -93,7 +112,7 @@ TEST_CASE("text from the host cannot break a format", "[export]") {
   profile.process.arguments = {awkward};
   profile.categories[0].name = awkward;
 
-  CHECK(render::folded_stacks(profile, analysis::kMeasures.front()) == "main;a:b \"c\"\\?} 1? 5\n");
+  CHECK(folded_stacks(profile) == "main;a:b \"c\"\\?} 1? 5\n");
   CHECK_THAT(pprof_says(render::pprof_profile(profile, analysis::kMeasures.front()), {"-top"}),
              Catch::Contains("a;b \"c\""));
   render::Metrics metrics;
