@@ -39,8 +39,8 @@ void Interpreter::run() {
     current_ = statement;
     if (statement->verb == Verb::bytes) [[likely]] {
       Object* const array = arrays.make(draw(statement->amount));
-      if (statement->into) {
-        Pool& pool = pools_[*statement->into];
+      if (const auto into = statement->into) {
+        Pool& pool = pools_[*into];
         if (pool.may_allocate()) arrays.finish();
         pool.add(array);
       }
