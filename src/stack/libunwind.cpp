@@ -151,14 +151,15 @@ bool is_bare_signal_return(std::uintptr_t pc) noexcept {
 Rule derive_rule(const Module& module, std::uintptr_t return_address) noexcept {
   if (is_bare_signal_return(return_address)) return {.kind = Rule::Kind::complex};
   begin_session(&module);
-  if (!has_unwind_table(return_address)) return {.kind = Rule::Kind::unknown};
   ucontext_t context;
   processor::set_registers(context, return_address, Symbolic{Symbolic::kSp}.word(), Symbolic{Symbolic::kFp}.word(),
                            Symbolic{Symbolic::kOtherRegister}.word());
   unw_cursor_t cursor;
   const int stepped = start_at(cursor, context) ? unw_step(&cursor) : -1;
-  if (stepped <= 0) return {.kind = stepped == 0 ? Rule::Kind::outermost : Rule::Kind::complex};
-  return rule_from_step(cursor);
+  const Rule rule =
+      stepped > 0 ? rule_from_step(cursor) : Rule{.kind = stepped == 0 ? Rule::Kind::outermost : Rule::Kind::complex};
+  // A guess from the frame pointer is never of the simplest kind, so most frames need no second look for their table.
+  return rule.is_simplest || has_unwind_table(return_address) ? rule : Rule{.kind = Rule::Kind::unknown};
 }
 
 void unwind_fully(void* argument, bool (*visit)(void*, std::uintptr_t, std::uintptr_t)) noexcept {
