@@ -19,6 +19,7 @@ namespace nmt::track::backend {
 
 // One bit for each granule of address space that jemalloc has. It tells our memory from any other without reading it.
 inline constexpr int kGranuleBits = 21;
+inline constexpr std::size_t kGranule = std::size_t{1} << kGranuleBits;
 extern std::array<std::uint64_t, std::size_t{1} << (processor::kAddressBits - kGranuleBits - 6)> g_granules;
 
 // Also false for an address that is not a multiple of 16. Such memory is always readable.

@@ -26,6 +26,7 @@ void BlockCache::widen(std::size_t bin) noexcept {
 void BlockCache::give_back_oldest(std::size_t bin, std::ptrdiff_t count) noexcept {
   void** const oldest = bottom_of(bin) + 1;
   for (void* const memory : std::span{oldest, oldest + count}) backend::release_small(memory, kMemorySizes[bin]);
+  fresh_pages_.note_given_back(count * kMemorySizes[bin]);
   std::copy(oldest + count, tops_[bin] + 1, oldest);
   tops_[bin] -= count;
 }
@@ -37,6 +38,7 @@ void* BlockCache::take(std::size_t size) noexcept {
   for (void** const half = tops_[bin] + (limits_[bin] - tops_[bin]) / 2; tops_[bin] != half;) {
     void* const memory = backend::allocate_small(kMemorySizes[bin]);
     if (memory == nullptr) break;
+    fresh_pages_.note_taken(memory, kMemorySizes[bin]);
     __builtin_prefetch(memory, 1);
     *++tops_[bin] = memory;
   }

@@ -8,6 +8,7 @@
 
 #include "record/block.h"
 #include "track/backend.h"
+#include "track/fresh_pages.h"
 
 namespace nmt::track {
 
@@ -67,6 +68,7 @@ class BlockCache {
   // a thread that allocates little holds little.
   std::array<void**, kBins> tops_;
   std::array<void**, kBins> limits_;
+  FreshPages fresh_pages_;
   std::array<std::array<void*, 1 + kMostSlots>, kBins> slots_;
 };
 

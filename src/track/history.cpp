@@ -87,7 +87,7 @@ void look_at_clock(ThreadState& thread) noexcept {
   thread.clock_countdown = thread.clock_stride - 1;
 
   std::int64_t due_ms = shared::load(g_next_sample_ms);
-  if (now_ms < std::max(due_ms, record::sample_period_ms(0)) || is_nested()) return;
+  if (now_ms < due_ms || now_ms < record::sample_period_ms(0) || is_nested()) return;
   const std::int64_t wait_ms = record::sample_period_ms(now_ms, record_bytes().size());
   if (!shared::replace(g_next_sample_ms, due_ms, now_ms + wait_ms)) return;
   backend::age_free_pages();

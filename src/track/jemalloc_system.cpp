@@ -14,8 +14,6 @@ decltype(g_granules) g_granules;
 
 namespace {
 
-constexpr std::size_t kGranule = std::size_t{1} << kGranuleBits;
-
 void (*g_after_fork)() = nullptr;
 void (*g_thread_destructor)(void*) = nullptr;
 constinit thread_local void* t_thread_data = nullptr;

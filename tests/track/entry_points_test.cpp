@@ -25,4 +25,11 @@ TEST_CASE("mallinfo follows the heap, and memory that is untouched, freed or tri
   CHECK(run_to_success(track_program({"corners", "housekeeping"})).err.empty());
 }
 
+TEST_CASE("untouched buffers among small blocks stay out of memory", "[entry][native]") {
+  const std::string small = GENERATE("4k", "64k", "200k", "1m");
+  const std::string buffer = GENERATE("60k", "1m");
+  CAPTURE(small, buffer);
+  CHECK(run_to_success(track_program({"corners", "mixed_growth", small, buffer})).err.empty());
+}
+
 }  // namespace nmt::test

@@ -119,4 +119,17 @@ static void housekeeping(char** /*arguments*/) {
   EXPECT(resident_bytes() < resident + 24 * MIB);
 }
 
-MAIN_WITH_MODES(MODE(like_glibc), MODE(contents), MODE(housekeeping))
+// Pages are mapped ahead of a heap that grows by small blocks. Buffers that nobody touches must not get them.
+static void mixed_growth(char** arguments) {
+  const size_t small_bytes = number(arguments[0]);
+  const size_t buffer_bytes = number(arguments[1]);
+  const size_t resident = resident_bytes();
+  size_t touched = 0;
+  for (; touched < 16 * MIB; touched += small_bytes + 8 * KIB) {
+    for (size_t held = 0; held < small_bytes; held += 128) KEEP(malloc(100));
+    KEEP(malloc(buffer_bytes));
+  }
+  EXPECT(resident_bytes() < resident + touched + touched / 2);
+}
+
+MAIN_WITH_MODES(MODE(like_glibc), MODE(contents), MODE(housekeeping), MODE(mixed_growth))
