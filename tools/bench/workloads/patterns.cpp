@@ -146,6 +146,10 @@ void large_blocks() {
   replace_blocks(64, 1'000'000, [](std::uint64_t draw) { return std::malloc((16 << 10) + draw % (1 << 20)); });
 }
 
+void one_buffer() {
+  replace_blocks(1, 3'000'000, [](std::uint64_t) { return std::malloc(1 << 20); });
+}
+
 void filled_buffers() {
   replace_blocks(3, 400, [](std::uint64_t draw) {
     const std::size_t size = (1 << 20) + draw % (24 << 20);
@@ -203,6 +207,7 @@ constexpr std::array kPatterns{
     Pattern{"realloc-growth", realloc_growth},
     Pattern{"huge-realloc", huge_realloc},
     Pattern{"large-blocks", large_blocks},
+    Pattern{"one-buffer", one_buffer},
     Pattern{"filled-buffers", filled_buffers},
     Pattern{"zeroed-blocks", zeroed_blocks},
     Pattern{"aligned-blocks", aligned_blocks},
