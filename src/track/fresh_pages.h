@@ -31,6 +31,7 @@ class FreshPages {
 
   std::int64_t run_;     // by which this thread last moved a mark
   std::int64_t growth_;  // of small blocks, since then
+  std::int64_t streak_;  // of runs that went mostly to small blocks, in bytes
 };
 
 }  // namespace nmt::track

@@ -26,8 +26,8 @@ TEST_CASE("mallinfo follows the heap, and memory that is untouched, freed or tri
 }
 
 TEST_CASE("untouched buffers among small blocks stay out of memory", "[entry][native]") {
-  const std::string small = GENERATE("4k", "64k", "200k", "1m");
-  const std::string buffer = GENERATE("60k", "1m");
+  const std::string small = GENERATE("4k", "80k", "200k", "640k");
+  const std::string buffer = GENERATE("60k", "200k", "1m");
   CAPTURE(small, buffer);
   CHECK(run_to_success(track_program({"corners", "mixed_growth", small, buffer})).err.empty());
 }
