@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "process/draft.h"
 #include "process/error.h"
 
 namespace nmt::process {
@@ -74,16 +75,11 @@ void write_file_in_pieces(const std::string& path, const std::function<void(cons
     return fill(file);
   }
   const std::string final_path = real_path(path).value_or(path);
-  const std::string draft = fmt::format("{}/.nmt-draft-{}", directory_of(final_path), getpid());
-  const Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL, mode);
+  const Draft draft{final_path};
+  const Descriptor file = open_file(draft.path(), O_WRONLY | O_CREAT | O_EXCL, mode);
   require(bool{file});
-  try {
-    fill(file);
-    require(rename(draft.c_str(), final_path.c_str()) == 0);
-  } catch (...) {
-    unlink(draft.c_str());
-    throw;
-  }
+  fill(file);
+  require(rename(draft.path().c_str(), final_path.c_str()) == 0);
 }
 
 std::vector<std::string> list_directory(const std::string& path) {

@@ -1,5 +1,8 @@
 // Each export is read by the tool that it is for.
+#include <sys/wait.h>
+
 #include <catch2/catch.hpp>
+#include <csignal>
 #include <sstream>
 
 #include "process/files.h"
@@ -103,6 +106,26 @@ TEST_CASE("folded stacks that take many pieces lose no line", "[export]") {
   }
   const bool is_whole = folded_stacks(profile) == expected;
   CHECK(is_whole);
+}
+
+TEST_CASE("an export that is interrupted leaves the old file and nothing else", "[export]") {
+  const int interrupt = GENERATE(SIGINT, SIGTERM, SIGHUP);
+  const TempDir folder;
+  const std::string path = folder.write("stacks.folded", "old");
+  const pid_t child = fork();
+  if (child == 0) {
+    std::signal(interrupt, SIG_DFL);
+    process::write_file_in_pieces(path, [&](const process::Sink& sink) {
+      sink("new");
+      std::raise(interrupt);
+    });
+    _exit(0);
+  }
+  int status = 0;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(WTERMSIG(status) == interrupt);
+  CHECK(process::list_directory(folder.path()) == Words{"stacks.folded"});
+  CHECK(process::read_file(path) == "old");
 }
 
 TEST_CASE("text from the host cannot break a format", "[export]") {
