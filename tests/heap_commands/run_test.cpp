@@ -22,8 +22,9 @@ TEST_CASE("all 37 cases that were written for HotSpot's rules agree with it", "[
   CHECK(compare_with("oracle.jsonl").out == "37/37 agree\n");
 }
 
-TEST_CASE("cases that turn on copying order, CMS's batches and its late remark agree with HotSpot", "[oracle]") {
-  CHECK(compare_with("fine-points/oracle.jsonl").out == "5/5 agree\n");
+TEST_CASE("cases that turn on copying order, dropped entries, CMS's batches and its late remark agree with HotSpot",
+          "[oracle]") {
+  CHECK(compare_with("fine-points/oracle.jsonl").out == "7/7 agree\n");
 }
 
 TEST_CASE("at least 90% of 30 made-up cases agree with HotSpot", "[oracle]") {
