@@ -90,7 +90,7 @@ TEST_CASE("a wrong free of a block of any size and alignment is found", "[damage
 
 TEST_CASE("a double free is named so when a larger block has taken the memory", "[damage]") {
   const Ended ended = run_tracked(track_program({"faults", "built_over"}));
-  CHECK_THAT(ended.err, Catch::StartsWith("nmt: double-free: a 100000-byte block"));
+  CHECK_THAT(ended.err, Catch::StartsWith("nmt: double-free: a 300000-byte block"));
   CHECK(contains(stack_under(ended.err, "allocated by"), "new_block"));
 }
 

@@ -207,9 +207,9 @@ static void spill(char** arguments) {
 // Frees a block again when its memory, header and all, lies inside a newer and larger one.
 static void built_over(char** /*arguments*/) {
   char* blocks[16];
-  for (size_t i = 0; i < COUNT_OF(blocks); ++i) blocks[i] = new_block(100000, 0);
+  for (size_t i = 0; i < COUNT_OF(blocks); ++i) blocks[i] = new_block(300000, 0);
   for (size_t i = 0; i < COUNT_OF(blocks); ++i) drop_first(blocks[i]);
-  const size_t size = 300000;
+  const size_t size = 900000;
   const uintptr_t newer = (uintptr_t)kept(memset(malloc(size), 'x', size));
   for (size_t i = 0; i < COUNT_OF(blocks); ++i) {
     if ((uintptr_t)blocks[i] > newer && (uintptr_t)blocks[i] < newer + size) drop_block(blocks[i]);
