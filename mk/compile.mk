@@ -6,7 +6,8 @@ GCC_FALSE_ALARMS := -Wno-dangling-reference -Wno-free-nonheap-object
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers \
             $(if $(findstring clang,$(CXX)),,$(GCC_FALSE_ALARMS)) $(if $(WERROR),-Werror)
 JDK_HOME ?= $(firstword $(wildcard /usr/lib/jvm/java-17-openjdk-* /usr/lib/jvm/default-java))
-LANGUAGE := -std=c++23 -Isrc -Iinclude -I$(BUILD)/generated -DNMT_VERSION='"$(VERSION)"' \
+# The shared fmt would load a second C++ library, which is a third of the time that the command takes to start.
+LANGUAGE := -std=c++23 -DFMT_HEADER_ONLY -Isrc -Iinclude -I$(BUILD)/generated -DNMT_VERSION='"$(VERSION)"' \
             -isystem $(JDK_HOME)/include -isystem $(JDK_HOME)/include/linux
 
 # A record names a binary by its build id, which not every compiler adds unasked.

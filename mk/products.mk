@@ -4,9 +4,9 @@ LIBNMT := $(BUILD)/lib/libnmt.so
 
 TRACKER_OBJECTS := $(call objects,src/base src/options src/record src/stack src/track) $(EMBEDDED)
 COMMAND_OBJECTS := $(call objects,src/process src/symbols src/analysis src/render src/heap)
-COMMAND_LIBS := -ldw -lelf -lfmt -lncursesw -ltinfo -lz -pthread
+COMMAND_LIBS := -ldw -lelf -lncursesw -ltinfo -lz -pthread
 # The compiler's C++ library may be newer than the system's, so the command carries its own. It is hidden, or the
-# system's copy, which fmt loads, would mix with it. libgcc stays shared, since an exception must meet one unwinder.
+# system's copy, which cpp-httplib loads, would mix with it. libgcc stays shared, since an exception must meet one unwinder.
 COMMAND_LIBS += -static-libstdc++ -Wl,--exclude-libs,libstdc++.a
 
 # An archive, so that the command and each test suite take only the parts that they use.

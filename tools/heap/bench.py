@@ -24,7 +24,7 @@ COLLECTORS = {"Serial": ["-XX:+UseSerialGC"],
 SMALL = [HERE.parents[1] / "tests/data/heap/workloads" / f"{name}.heap"
          for name in ("churn", "tenuring", "survivor-overflow", "explicit-gc", "direct-churn")]
 # Scripts, heap flags, runs.
-SETS = [(SMALL, ["-Xms32m", "-Xmx32m", "-Xmn10m"], 9),
+SETS = [(SMALL, ["-Xms32m", "-Xmx32m", "-Xmn10m"], 25),
         (sorted((HERE / "bench").glob("*.heap")), ["-Xms512m", "-Xmx512m", "-Xmn160m"], 2)]
 
 
