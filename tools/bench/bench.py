@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import HOTSPOT, Cost, Tool, all_tools, measure
+from measure import HOTSPOT, Cost, Tool, all_tools, measure_in_turns
 from workloads import JAVA, REAL, STRESS, Workload, all_workloads
 
 RSS_TOOLS = ("detail", "summary")
@@ -22,8 +22,12 @@ class Row:
     def times(self, tool: str) -> list[float]:
         return [cost.cpu_seconds if self.by_cpu else cost.seconds for cost in self.runs[tool]]
 
+    def ratios(self, tool: str) -> list[float]:
+        """One for each round."""
+        return [own / plain for own, plain in zip(self.times(tool), self.times("glibc"))]
+
     def time_ratio(self, tool: str) -> float:
-        return min(self.times(tool)) / min(self.times("glibc"))
+        return statistics.median(self.ratios(tool))
 
     def rss_ratio(self, tool: str) -> float:
         def peak(name: str) -> float:
@@ -34,19 +38,19 @@ class Row:
     def time_cell(self, tool: str) -> str:
         if not self.runs.get(tool):
             return self.failures.get(tool, "")
-        times = self.times(tool)
-        value = f"{min(times):.2f} s" if tool == "glibc" else f"{self.time_ratio(tool):.2f}"
-        return value if len(times) == 1 else f"{value} +{statistics.median(times) / min(times) - 1:.0%}"
+        if tool == "glibc":
+            return f"{statistics.median(self.times(tool)):.2f} s"
+        ratios = self.ratios(tool)
+        spread = f" ±{(max(ratios) - min(ratios)) / 2:.2f}" if len(ratios) > 1 else ""
+        return f"{self.time_ratio(tool):.2f}{spread}"
 
 
 def run_row(workload: Workload, tools: list[Tool], rounds: int, by_cpu: bool) -> Row:
-    """The tools take turns, so that a change in the machine's load meets them all."""
     row = Row(workload, {tool.name: [] for tool in tools}, {}, by_cpu)
     for round_number in range(rounds):
-        for tool in tools:
-            if tool.name in row.failures or (tool.is_exact_peer and (round_number > 0 or not workload.with_peers)):
-                continue
-            result = measure(workload, tool)
+        with_peers = workload.with_peers and round_number == 0
+        chosen = [tool for tool in tools if tool.name not in row.failures and (with_peers or not tool.is_exact_peer)]
+        for tool, result in zip(chosen, measure_in_turns(workload, chosen)):
             if isinstance(result, str):
                 row.failures[tool.name] = result
             else:
@@ -108,7 +112,7 @@ def main() -> None:
     tools = [tool for tool in all_tools(build / "lib/libnmt.so") if not (arguments.no_peers and tool.is_exact_peer)]
     wanted = tuple(arguments.only or [""])
     workloads = [w for w in all_workloads(build / "bench") if w.name.startswith(wanted) or w.group.startswith(wanted)]
-    print("Time over glibc's: the fastest run, and how much slower the median was. RSS: peak over glibc's.")
+    print("Time over glibc's: the median of the rounds, ± half their range. RSS: peak over glibc's.")
     for group in dict.fromkeys(workload.group for workload in workloads):
         rows = print_group(group, [w for w in workloads if w.group == group], tools, arguments.rounds, arguments.cpu)
         if group == REAL and arguments.chart:

@@ -1,12 +1,13 @@
-"""Runs one workload under one tool."""
+"""Runs one workload under some tools."""
 
 import os
 import resource
+import select
 import signal
 import subprocess
 import tempfile
-import threading
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from workloads import Workload
 
 PEER_ADDRESS_SPACE = 16 << 30
 TIME_LIMIT_SECONDS = 30
+TURN_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -53,31 +55,70 @@ def environment_for(workload: Workload, tool: Tool) -> dict[str, str]:
     return environment
 
 
-def measure(workload: Workload, tool: Tool) -> Cost | str:
-    """The cost of one run, or why there is none."""
+class Run:
+    """A workload under a tool, which runs only while it has its turn."""
 
-    def cap_memory() -> None:
-        if tool.is_exact_peer:
-            resource.setrlimit(resource.RLIMIT_AS, (PEER_ADDRESS_SPACE, PEER_ADDRESS_SPACE))
+    def __init__(self, workload: Workload, tool: Tool, scratch: Path) -> None:
+        self.workload, self.tool, self.scratch = workload, tool, scratch
+        self.child: subprocess.Popen[bytes] | None = None
+        self.seconds = 0.0
+        self.result: Cost | str | None = None
 
-    with tempfile.TemporaryDirectory() as scratch:
+    def start(self) -> subprocess.Popen[bytes]:
+        def cap_memory() -> None:
+            if self.tool.is_exact_peer:
+                resource.setrlimit(resource.RLIMIT_AS, (PEER_ADDRESS_SPACE, PEER_ADDRESS_SPACE))
+
+        settings = [f"{name}={value}" for name, value in environment_for(self.workload, self.tool).items()]
         # A child's peak RSS starts at its parent's, so a small program has to be the parent.
-        peak_file = Path(scratch) / "peak"
-        settings = [f"{name}={value}" for name, value in environment_for(workload, tool).items()]
-        began = time.perf_counter()
-        child = subprocess.Popen(
-            ["time", "--quiet", "-f", "%M", "-o", peak_file, "env", *settings, *tool.prefix, *workload.command],
-            cwd=scratch,
+        return subprocess.Popen(
+            ["time", "--quiet", "-f", "%M", "-o", "peak", "env", *settings, *self.tool.prefix, *self.workload.command],
+            cwd=self.scratch,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
             preexec_fn=cap_memory,
         )
-        watchdog = threading.Timer(TIME_LIMIT_SECONDS, os.killpg, (child.pid, signal.SIGKILL))
-        watchdog.start()
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - began
-        watchdog.cancel()
-        if os.waitstatus_to_exitcode(child.returncode) not in workload.good_statuses:
-            return f"over {TIME_LIMIT_SECONDS} s" if seconds >= TIME_LIMIT_SECONDS else "failed"
-        return Cost(seconds, usage.ru_utime + usage.ru_stime, int(peak_file.read_text()))
+
+    def take_turn(self, most_seconds: float) -> None:
+        began = time.perf_counter()
+        child = self.child = self.child or self.start()
+        os.killpg(child.pid, signal.SIGCONT)
+        with open(os.pidfd_open(child.pid), "rb") as ending:
+            has_ended = bool(select.select([ending], [], [], most_seconds)[0])
+        self.seconds += time.perf_counter() - began
+        if has_ended:
+            _, child.returncode, usage = os.wait4(child.pid, 0)
+            if os.waitstatus_to_exitcode(child.returncode) in self.workload.good_statuses:
+                self.result = Cost(self.seconds, usage.ru_utime + usage.ru_stime, int((self.scratch / "peak").read_text()))
+            else:
+                self.result = "failed"
+        elif self.seconds >= TIME_LIMIT_SECONDS:
+            self.abandon()
+            self.result = f"over {TIME_LIMIT_SECONDS} s"
+        else:
+            os.killpg(child.pid, signal.SIGSTOP)
+
+    def abandon(self) -> None:
+        if self.child is not None and self.child.returncode is None:
+            os.killpg(self.child.pid, signal.SIGKILL)
+            self.child.wait()
+
+
+def measure_in_turns(workload: Workload, tools: list[Tool]) -> list[Cost | str]:
+    """The cost of one run under each tool, or why there is none.
+
+    A shared machine's speed changes by half within seconds. So the runs take short turns, and all meet the same changes.
+    """
+    with ExitStack() as cleanup:
+        runs = [Run(workload, tool, Path(cleanup.enter_context(tempfile.TemporaryDirectory()))) for tool in tools]
+        for run in runs:
+            cleanup.callback(run.abandon)
+        while waiting := [run for run in runs if run.result is None]:
+            for run in waiting:
+                run.take_turn(TURN_SECONDS if len(waiting) > 1 else TIME_LIMIT_SECONDS - run.seconds)
+    return [run.result for run in runs if run.result is not None]
+
+
+def measure(workload: Workload, tool: Tool) -> Cost | str:
+    return measure_in_turns(workload, [tool])[0]
