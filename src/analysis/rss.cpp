@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/scan/resident_blocks.h"
+#include "analysis/target.h"
 #include "process/error.h"
 
 namespace nmt::analysis {
@@ -163,7 +164,11 @@ RssAccount account_for_rss(const Profile& profile) {
                               : "RSS is known only for a running process, by its pid."};
   }
   try {
-    return RssTally{profile, *profile.live_pid}.add_up();
+    RssAccount first = RssTally{profile, *profile.live_pid}.add_up();
+    if (first.unexplained_bytes <= first.bytes.value_or(0) / 100) return first;
+    // The process runs on, and the profile lacks what it has mapped since.
+    const RssAccount second = RssTally{read_profile(profile.target), *profile.live_pid}.add_up();
+    return second.unexplained_bytes < first.unexplained_bytes ? second : first;
   } catch (const Error& error) {
     return {.note = fmt::format("RSS is not known: {}.", error.what())};
   }

@@ -6,6 +6,8 @@
 #include <fstream>
 
 #include "analysis/death.h"
+#include "analysis/rss.h"
+#include "analysis/target.h"
 #include "base/kernel_text.h"
 #include "base/system.h"
 #include "process/files.h"
@@ -116,6 +118,15 @@ TEST_CASE("RSS counts what is touched, each kind in its row", "[rss]") {
   CHECK(mebibytes(parts["stacks"]) == about(3));
   CHECK(mebibytes(rss["unexplained_bytes"]) == about(6));
   CHECK_THAT(run_nmt({"report", host.id()}).out, Contains("unexplained") && Contains("bare system calls"));
+}
+
+TEST_CASE("what was mapped after the record was read is not called unexplained", "[rss]") {
+  const Scanned host{
+      Words{"perl", "-e", R"($| = 1; my %h = map { $_ => [$_] } 1..50000; print "ready $$\n"; <STDIN>)"}};
+  analysis::Profile early = analysis::open_profile(host.id());
+  early.spans.clear();
+  const analysis::RssAccount account = analysis::account_for_rss(early);
+  CHECK(account.unexplained_bytes < account.bytes.value_or(0) / 50);
 }
 
 TEST_CASE("under 2% of a real program's RSS is unexplained", "[rss]") {
