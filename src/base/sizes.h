@@ -21,4 +21,7 @@ constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t step) noexce
   return round_down(value + step - 1, step);
 }
 
+// A difference that stops at zero.
+constexpr std::size_t excess(std::size_t size, std::size_t over) { return size > over ? size - over : 0; }
+
 }  // namespace nmt

@@ -5,6 +5,7 @@
 
 #include "analysis/jvm_budget.h"
 #include "analysis/ranking.h"
+#include "base/sizes.h"
 #include "render/process_text.h"
 #include "render/report.h"
 #include "render/stack_text.h"
@@ -134,7 +135,7 @@ void print_top_stacks(const Terminal& terminal, const analysis::Profile& profile
   for (const StackRow& row : rows_of(profile, sites, order, most, room)) {
     const std::string count = row.stacks > 1 ? fmt::format("{} stacks: ", row.stacks) : "";
     terminal.line("{:>10} {:>4}  {}{}", bytes_text(row.bytes), percent_text(row.bytes, whole), count,
-                  stack_line(profile.frames(*row.first), room - std::min(room, count.size())));
+                  stack_line(profile.frames(*row.first), excess(room, count.size())));
   }
 }
 

@@ -171,7 +171,7 @@ void* reallocate(stack::Caller caller, void* payload, std::size_t size) noexcept
   const Visit visit;
   ThreadState& thread = visit.thread();
   if (!is_sound && !examine(thread, caller, block)) return out_of_memory();
-  if (!debugging_lets_allocate(thread, caller, size - std::min(size, block.size()))) return out_of_memory();
+  if (!debugging_lets_allocate(thread, caller, excess(size, block.size()))) return out_of_memory();
   return resize(thread, caller, block, size);
 }
 

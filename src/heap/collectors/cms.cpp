@@ -48,7 +48,7 @@ bool CmsCollector::request_cycle(const std::string& reason) {
 void CmsCollector::take_turn() {
   const std::size_t eden = heap_.eden().used();
   if (cycle_) {
-    let_pass(time_to_allocate(eden - std::min(eden, eden_at_last_turn_)));
+    let_pass(time_to_allocate(excess(eden, eden_at_last_turn_)));
   } else if (std::exchange(awake_, false)) {
     idle_time_ = {};
     if (const std::string reason = reason_for_cycle(); !reason.empty()) open_cycle(reason);

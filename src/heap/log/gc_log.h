@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/sizes.h"
 #include "heap/flags/jvm_flags.h"
 #include "heap/result.h"
 
@@ -84,8 +85,5 @@ struct GcLog {
 // Reads the files as one log, in the order given; "-" is standard input. Throws InputError for a file that is no GC
 // log, or the log of another collector.
 GcLog read_gc_log(std::span<const std::string> paths);
-
-// Sizes in a log are rounded, so a difference that should be positive may not be.
-constexpr std::size_t excess(std::size_t size, std::size_t over) { return size > over ? size - over : 0; }
 
 }  // namespace nmt::heap::log

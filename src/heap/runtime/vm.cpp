@@ -152,8 +152,7 @@ Occupancy Vm::occupancy() {
 
 void Vm::advance_clock() {
   const std::size_t used = occupancy().heap();
-  clock_ +=
-      std::chrono::floor<std::chrono::microseconds>(time_to_allocate(used - std::min(used, used_after_collection_)));
+  clock_ += std::chrono::floor<std::chrono::microseconds>(time_to_allocate(excess(used, used_after_collection_)));
   used_after_collection_ = used;
 }
 

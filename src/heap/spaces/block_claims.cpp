@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/sizes.h"
+
 namespace nmt::heap {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr std::size_t kBatchesPerCollection = 4;
 }  // namespace
 
 bool BlockClaims::take(std::size_t size, std::size_t room) {
-  const std::size_t unclaimed = room - std::min(room, free_bytes_);
+  const std::size_t unclaimed = excess(room, free_bytes_);
   if (size > kLargestBlock) return size <= unclaimed;
   SizeClass& blocks = classes_[size / kObjectAlignment];
   if (blocks.free == 0) {
