@@ -81,9 +81,7 @@ void release(void* memory, std::size_t size) noexcept {
   if (g_pool.bytes_in_use != nullptr) *g_pool.bytes_in_use -= size;
 }
 
-void prefer_huge_pages(void* memory, std::size_t size) noexcept {
-  if (size >= kHugeSize) sys::call(SYS_madvise, memory, size, MADV_HUGEPAGE);
-}
+void prefer_huge_pages(void* memory, std::size_t size) noexcept { sys::call(SYS_madvise, memory, size, MADV_HUGEPAGE); }
 
 std::string_view keep(std::string_view text) noexcept {
   char* const copy = allocate_array<char>(text.size() + 1);

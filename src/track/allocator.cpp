@@ -44,19 +44,6 @@ bool goes_through_cache(std::size_t size) noexcept {
   return block;
 }
 
-void* allocate_at(ThreadState& thread, const stack::Caller& caller, Request request) noexcept {
-  if (request.size > record::kMaxBlockSize || request.alignment > record::kMaxBlockSize) return out_of_memory();
-  backend::release_postponed();
-  const SiteId site = site_of(thread, caller, request.size);
-  const Category category = cell_for(thread, site).category;
-  const std::int64_t bytes = signed_size(request.size);
-  if (!ask(thread, caller, {category, bytes, bytes})) return out_of_memory();
-  const std::optional<Block> block = make_block(thread, request, site);
-  if (block) add_to(cell_for(thread, site).totals.allocated, 1, request.size);
-  charge(thread, category, block ? bytes : 0);
-  return block ? block->payload() : out_of_memory();
-}
-
 void remember_freed(ThreadState& thread, Block block, record::BlockHeader header) noexcept {
   thread.freed[thread.large_frees++ % thread.freed.size()] = {block.address(), header};
 }
@@ -71,7 +58,7 @@ void dispose(ThreadState& thread, const stack::Caller& caller, Block block) noex
   }
   // The write that damaged it may go on, and what lies before its header cannot be trusted.
   if (was_damaged) return;
-  if (has_quarantine() && hold_in_quarantine(thread, caller, block)) return;
+  if (hold_in_quarantine(thread, caller, block)) return;
   const std::size_t room = block.room();
   goes_through_cache(room) && block.is_jemallocs() ? thread.cache.put(block.memory(), room)
                                                    : backend::release(block.memory(), record::footprint(room));
@@ -161,7 +148,16 @@ void* allocate(stack::Caller caller, Request request) noexcept {
   const Visit visit;
   ThreadState& thread = visit.thread();
   if (!debugging_lets_allocate(thread, caller, request.size)) return out_of_memory();
-  return allocate_at(thread, caller, request);
+  if (request.size > record::kMaxBlockSize || request.alignment > record::kMaxBlockSize) return out_of_memory();
+  backend::release_postponed();
+  const SiteId site = site_of(thread, caller, request.size);
+  const Category category = cell_for(thread, site).category;
+  const std::int64_t bytes = signed_size(request.size);
+  if (!ask(thread, caller, {category, bytes, bytes})) return out_of_memory();
+  const std::optional<Block> block = make_block(thread, request, site);
+  if (block) add_to(cell_for(thread, site).totals.allocated, 1, request.size);
+  charge(thread, category, block ? bytes : 0);
+  return block ? block->payload() : out_of_memory();
 }
 
 void* reallocate(stack::Caller caller, void* payload, std::size_t size) noexcept {
