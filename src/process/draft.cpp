@@ -1,9 +1,8 @@
 #include "process/draft.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
-
-#include "process/files.h"
 
 namespace nmt::process {
 namespace {
@@ -18,8 +17,10 @@ void remove_draft_and_end(int number) {
 
 }  // namespace
 
-Draft::Draft(const std::string& final_path)
-    : path_(fmt::format("{}/.nmt-draft-{}", directory_of(final_path), getpid())) {
+Draft::Draft(const std::string& final_path, mode_t mode)
+    : path_(fmt::format("{}/.nmt-draft-{}", directory_of(final_path), getpid())),
+      file_(open_file(path_, O_WRONLY | O_CREAT | O_EXCL, mode)) {
+  if (!file_) return;
   g_draft_path = path_.c_str();
   for (std::size_t index = 0; index < kInterrupts.size(); ++index) {
     sigaction(kInterrupts[index], nullptr, &before_[index]);
@@ -28,6 +29,7 @@ Draft::Draft(const std::string& final_path)
 }
 
 Draft::~Draft() {
+  if (!file_) return;
   unlink(path_.c_str());
   for (std::size_t index = 0; index < kInterrupts.size(); ++index)
     sigaction(kInterrupts[index], &before_[index], nullptr);

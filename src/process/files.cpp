@@ -67,18 +67,14 @@ void write_file_in_pieces(const std::string& path, const std::function<void(cons
     if (!worked) fail_with_errno("cannot write {}", path);
   };
   const auto fill = [&](const Descriptor& file) {
+    require(bool{file});
     contents([&](std::string_view bytes) { require(write_all(file.get(), bytes)); });
   };
-  if (struct stat status{}; stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
-    const Descriptor file = open_file(path, O_WRONLY);
-    require(bool{file});
-    return fill(file);
-  }
+  if (struct stat status{}; stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
+    return fill(open_file(path, O_WRONLY));
   const std::string final_path = real_path(path).value_or(path);
-  const Draft draft{final_path};
-  const Descriptor file = open_file(draft.path(), O_WRONLY | O_CREAT | O_EXCL, mode);
-  require(bool{file});
-  fill(file);
+  const Draft draft{final_path, mode};
+  fill(draft.file());
   require(rename(draft.path().c_str(), final_path.c_str()) == 0);
 }
 

@@ -3,6 +3,7 @@
 
 #include <catch2/catch.hpp>
 #include <csignal>
+#include <fstream>
 #include <sstream>
 
 #include "process/files.h"
@@ -126,6 +127,14 @@ TEST_CASE("an export that is interrupted leaves the old file and nothing else", 
   CHECK(WTERMSIG(status) == interrupt);
   CHECK(process::list_directory(folder.path()) == Words{"stacks.folded"});
   CHECK(process::read_file(path) == "old");
+}
+
+TEST_CASE("a draft of the same pid in another container is left alone", "[export]") {
+  const TempDir folder;
+  const std::string theirs = folder / (".nmt-draft-" + std::to_string(getpid()));
+  std::ofstream{theirs} << "theirs";
+  CHECK_THROWS_WITH(process::write_file(folder / "stacks.folded", "ours"), Catch::Contains("File exists"));
+  CHECK(process::read_file(theirs) == "theirs");
 }
 
 TEST_CASE("text from the host cannot break a format", "[export]") {
