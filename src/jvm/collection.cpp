@@ -23,22 +23,23 @@ struct {
 } g_vm;
 std::int64_t (*g_collectors_own_bytes)() noexcept = nullptr;
 
-// Holds a -XX flag at zero for a while. The VM reads these two anew at each collection.
+// Holds a -XX flag at a value for a while. The VM reads these anew at each collection.
 template <class T>
-class ClearedFlag {
+class HeldFlag {
  public:
-  explicit ClearedFlag(Address flag) noexcept : flag_(reinterpret_cast<T*>(flag)) {
-    if (flag_ != nullptr) value_ = shared::exchange(*flag_, T{});
+  HeldFlag(Address flag, T value) noexcept : flag_(reinterpret_cast<T*>(flag)), held_(value), before_(value) {
+    if (flag_ != nullptr) before_ = shared::exchange(*flag_, value);
   }
-  ~ClearedFlag() {
-    if (value_ != T{}) shared::store(*flag_, value_);
+  ~HeldFlag() {
+    if (before_ != held_) shared::store(*flag_, before_);
   }
-  ClearedFlag(const ClearedFlag&) = delete;
-  ClearedFlag& operator=(const ClearedFlag&) = delete;
+  HeldFlag(const HeldFlag&) = delete;
+  HeldFlag& operator=(const HeldFlag&) = delete;
 
  private:
   T* flag_;
-  T value_{};
+  T held_;
+  T before_;
 };
 
 std::int64_t heap_bytes() noexcept { return shared::load(track::account_of(Category::heap).settled); }
@@ -50,18 +51,31 @@ std::int64_t bytes_for_g1_workers() noexcept {
   return std::max<std::int64_t>(std::min(threads, heap_bytes() / (10 * kMiB)), 1) * 7 * kMiB / 2;
 }
 
-// Serial and CMS end a full collection by growing the young generation to its share of the old one.
-std::int64_t bytes_for_young_generation() noexcept {
+struct Young {
+  std::int64_t bytes = 0;
+  std::int64_t most = 0;
+};
+
+// For Serial and CMS.
+Young young_generation() noexcept {
   const Address heap = read(g_layout.statics.collected_heap);
   const Address generation = heap != 0 ? read(heap + g_vm.young_generation) : 0;
-  if (generation == 0) return 0;
+  if (generation == 0) return {};
   const Address space = generation + g_vm.generation_space;
   const auto start = read<std::int64_t>(space + g_layout.virtual_space.low_boundary);
-  const std::int64_t young = read<std::int64_t>(space + g_layout.virtual_space.high) - start;
-  const std::int64_t most = read<std::int64_t>(space + g_layout.virtual_space.high_boundary) - start;
+  return {read<std::int64_t>(space + g_layout.virtual_space.high) - start,
+          read<std::int64_t>(space + g_layout.virtual_space.high_boundary) - start};
+}
+
+// Serial and CMS end a full collection by growing the young generation to its share of the old one.
+std::int64_t bytes_for_young_generation() noexcept {
+  const auto [young, most] = young_generation();
   const std::int64_t share = (heap_bytes() - young) / std::max<std::int64_t>(read<std::int64_t>(g_vm.new_ratio), 1);
   return std::clamp(share, young, most) - young;
 }
+
+// The NewRatio under which that share is no more than it has.
+std::int64_t ratio_that_holds_young() noexcept { return heap_bytes() / std::max(young_generation().bytes, kMiB) + 1; }
 
 // ZGC and Shenandoah copy objects to fresh pages, and ZGC notes each move. How many there will be cannot be known.
 std::int64_t bytes_for_relocation() noexcept { return std::min(heap_bytes() / 4, 64 * kMiB); }
@@ -100,14 +114,18 @@ void collect_if_safe() noexcept {
   const auto in_total = track::room_before_refusal(track::header().total);
   const auto in_internal = track::room_before_refusal(track::account_of(Category::internal));
   const std::int64_t room = std::min(in_total.value_or(INT64_MAX), in_internal.value_or(INT64_MAX));
-  if (g_vm.system_gc == nullptr || room < bytes_to_collect()) return;
+  // A CMS cycle can grow old, and with it young's share, after direct memory has taken the room for that.
+  const bool is_short = room < bytes_to_collect();
+  const bool can_hold_young = shared::load(g_collectors_own_bytes) == bytes_for_young_generation && room >= kMiB;
+  if (g_vm.system_gc == nullptr || (is_short && !can_hold_young)) return;
+  const HeldFlag<std::int64_t> young_stays{is_short ? g_vm.new_ratio : 0, is_short ? ratio_that_holds_young() : 0};
 
   // A full collection would otherwise end by growing the heap, until that share of it is free.
   const bool is_heap_bounded = in_total || track::room_before_refusal(track::account_of(Category::heap)) ||
                                track::room_before_refusal(track::account_of(Category::gc));
-  const ClearedFlag<std::uintptr_t> no_growth{is_heap_bounded ? g_vm.min_heap_free_ratio : 0};
+  const HeldFlag<std::uintptr_t> no_growth{is_heap_bounded ? g_vm.min_heap_free_ratio : 0, 0};
   // JVMTI's collection is no way around this flag: Shenandoah drops that too.
-  const ClearedFlag<bool> allowed{g_vm.disable_explicit_gc};
+  const HeldFlag<bool> allowed{g_vm.disable_explicit_gc, false};
   g_vm.system_gc();
 }
 

@@ -66,7 +66,9 @@ TEST_CASE("under a total ceiling there is room for the collections that churn ne
 TEST_CASE("and for what a collection adds to a heap that has grown", "[ceiling]") {
   const std::string last = jdk().version() == 8 ? "-XX:+UseConcMarkSweepGC" : "-XX:+UseZGC";
   const std::string collector = GENERATE_COPY(as<std::string>{}, "-XX:+UseSerialGC", last);
-  CAPTURE(collector);
+  // In about one run of four, a CMS cycle grows old when direct memory has taken the room already.
+  const int round = GENERATE_COPY(range(0, contains(collector, "ConcMarkSweep") ? 8 : 1));
+  CAPTURE(collector, round);
   const Words flags{collector, "-Xms16m", "-XX:MaxDirectMemorySize=1g"};
   Subject subject{jdk().java(flags + Words{"-Dobjects=600000", "BufferChurn"}), {"--limit", "total=300m"}};
   CHECK(subject.wait_until_ready().report()["total"]["refusals"] == 0);
