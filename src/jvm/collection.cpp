@@ -1,7 +1,10 @@
 #include "jvm/collection.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <utility>
 
+#include "base/system.h"
 #include "jvm/facts.h"
 #include "jvm/layout.h"
 #include "stack/exports.h"
@@ -22,6 +25,7 @@ struct {
   Address young_generation, generation_space;                                        // offsets
 } g_vm;
 std::int64_t (*g_collectors_own_bytes)() noexcept = nullptr;
+bool g_can_heap_stay_small = false;
 
 // Holds a -XX flag at a value for a while. The VM reads these anew at each collection.
 template <class T>
@@ -85,6 +89,17 @@ std::int64_t bytes_to_collect() noexcept {
   return kMiB + (collectors_own != nullptr ? collectors_own() : 0);
 }
 
+// To resize the heap, a collector asks a few times. To promote, it asks again for each object, and ParNew without end.
+bool is_insisting() noexcept {
+  constexpr std::int64_t kPeriodMs = 250;
+  constexpr int kMostInPeriod = 2000;
+  constinit static thread_local std::int64_t t_period = 0;
+  constinit static thread_local int t_refusals = 0;
+  const std::int64_t period = sys::monotonic_ms() / kPeriodMs;
+  if (std::exchange(t_period, period) != period) t_refusals = 0;
+  return ++t_refusals > kMostInPeriod;
+}
+
 }  // namespace
 
 void start_collections(const stack::Module& libjvm) noexcept {
@@ -99,6 +114,8 @@ void start_collections(const stack::Module& libjvm) noexcept {
           .young_generation = young.value_or(0),
           .generation_space = space.value_or(0)};
   const std::string_view collector = collector_name(vm);
+  // Parallel would go on too, but with a full collection for every few kilobytes.
+  shared::store(g_can_heap_stay_small, collector == "Serial" || collector == "CMS");
   if (collector == "G1" && g_layout.java_version > 8 && g_vm.parallel_gc_threads != 0) {
     shared::store(g_collectors_own_bytes, bytes_for_g1_workers);
   } else if ((collector == "Serial" || collector == "CMS") && young && space && g_vm.new_ratio != 0) {
@@ -109,6 +126,17 @@ void start_collections(const stack::Module& libjvm) noexcept {
 }
 
 std::int64_t room_for_collection() noexcept { return bytes_to_collect() + kOtherGrowth; }
+
+// After ENOMEM HotSpot must fear that its reservation is gone, and exits. A ceiling leaves the reservation as it was,
+// and ENOTSUP is one of the errors that say so.
+int refuse_heap() noexcept { return shared::load(g_can_heap_stay_small) && !is_insisting() ? ENOTSUP : ENOMEM; }
+
+// Card tables grow with the heap, and an OutOfMemoryError loads classes. Dead buffers need room to be collected in.
+std::int64_t room_that_heap_leaves() noexcept {
+  if (!shared::load(g_can_heap_stay_small)) return 0;
+  const std::int64_t direct = shared::load(track::account_of(Category::direct).settled);
+  return heap_bytes() / 128 + std::clamp(direct, 2 * kMiB, kOtherGrowth);
+}
 
 void collect_if_safe() noexcept {
   const auto in_total = track::room_before_refusal(track::header().total);

@@ -162,10 +162,19 @@ void on_mapped(const track::MapRequest& request, Address start) noexcept {
     note_reservation({start, start + request.size});
 }
 
-constexpr track::Runtime kHotSpot{
-    walk, place_mapping, on_mapped, unsafe_will_ask_again, room_that_unsafe_leaves, []() noexcept {
-      shared::add(g_unloadings, 1);
-    }};
+std::int64_t room_to_leave(Category category) noexcept {
+  return category == Category::heap ? room_that_heap_leaves() : room_that_unsafe_leaves(category);
+}
+
+int error_for_refusal(Category category) noexcept { return category == Category::heap ? refuse_heap() : ENOMEM; }
+
+constexpr track::Runtime kHotSpot{.walk = walk,
+                                  .place_mapping = place_mapping,
+                                  .on_mapped = on_mapped,
+                                  .will_ask_again = unsafe_will_ask_again,
+                                  .room_to_leave = room_to_leave,
+                                  .error_for_refusal = error_for_refusal,
+                                  .on_forgetting = []() noexcept { shared::add(g_unloadings, 1); }};
 
 }  // namespace
 

@@ -32,7 +32,8 @@ long within_ceilings(ThreadState& thread, const stack::Caller& caller, MakeClaim
       }
       granted = claim;
     }
-    if (!ask(thread, caller, granted)) return -ENOMEM;
+    if (ask(thread, caller, granted)) continue;
+    return runtime() != nullptr ? -runtime()->error_for_refusal(granted.category) : -ENOMEM;
   }
 }
 

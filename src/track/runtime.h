@@ -24,6 +24,9 @@ struct Runtime {
   // What this thread's request must leave free under the total's ceiling, for the runtime to make room with.
   std::int64_t (*room_to_leave)(record::Category) noexcept;
 
+  // The errno by which it is to hear that a ceiling has refused to commit part of a mapping.
+  int (*error_for_refusal)(record::Category) noexcept;
+
   // At forget_stacks(), as when a block with the state kWatched is freed.
   void (*on_forgetting)() noexcept;
 };

@@ -71,7 +71,33 @@ TEST_CASE("and for what a collection adds to a heap that has grown", "[ceiling]"
   CAPTURE(collector, round);
   const Words flags{collector, "-Xms16m", "-XX:MaxDirectMemorySize=1g"};
   Subject subject{jdk().java(flags + Words{"-Dobjects=600000", "BufferChurn"}), {"--limit", "total=300m"}};
-  CHECK(subject.wait_until_ready().report()["total"]["refusals"] == 0);
+  // A refused buffer would end the program. Only CMS's background cycle may find that its heap cannot grow.
+  const Json total = subject.wait_until_ready().report()["total"];
+  CHECK(total["peak_bytes"] <= 300 * kMiB);
+  CHECK((total["refusals"] == 0 || contains(collector, "ConcMarkSweep")));
+  CHECK(subject.process().finish().status == 0);
+}
+
+TEST_CASE("a heap that only wants more free room keeps its size at a ceiling", "[ceiling]") {
+  const Words collector{jdk().version() == 8 ? "-XX:+UseConcMarkSweepGC" : "-XX:+UseSerialGC"};
+  const auto [name, mebibytes] = GENERATE(table<std::string, std::int64_t>({{"heap", 80}, {"total", 180}}));
+  CAPTURE(name);
+  const Words roomy{"-Xms16m", "-XX:MaxHeapFreeRatio=100", "-XX:MinHeapFreeRatio=90", "HeapGrowth"};
+  Subject subject{jdk().java(collector + roomy), {"--limit", name + "=" + std::to_string(mebibytes) + "m"}};
+  subject.wait_until_ready();
+  const Json usage = name == "total" ? subject.report()["total"] : subject.usage(name);
+  CHECK(usage["peak_bytes"] <= mebibytes * kMiB);
+  CHECK(usage["refusals"] > 0);
+  CHECK(subject.process().finish().status == 0);
+}
+
+TEST_CASE("a heap that leaks is reported at a ceiling, and no collector asks again for ever", "[ceiling]") {
+  const Words collector = GENERATE(from_range(jdk().collectors()));
+  const Words java = jdk().java(collector + Words{"-Xms16m", "-Dleak=true", "HeapGrowth"});
+  const Outcome outcome = run(nmt_run({"--quiet", "--limit", "heap=80m"}, java));
+  CAPTURE(collector, outcome.out);
+  CHECK(contains(outcome.err, "nmt: limit: the heap ceiling"));
+  CHECK((outcome.status == 0) == contains(outcome.out, "heap refused"));
 }
 
 TEST_CASE("a direct leak gets OutOfMemoryError short of a total ceiling, and is told why", "[ceiling]") {
