@@ -152,7 +152,8 @@ bool unsafe_will_ask_again(record::Category category) noexcept {
 std::int64_t room_that_unsafe_leaves(record::Category category) noexcept {
   const bool is_unsafes =
       category == record::Category::direct || (t_call.caller_sp != 0 && category != record::Category::internal);
-  return is_unsafes ? std::clamp<std::int64_t>(track::account_of(category).settled, 0, room_for_collection()) : 0;
+  if (!is_unsafes) return 0;
+  return std::clamp<std::int64_t>(shared::load(track::account_of(category).settled), 0, room_for_collection());
 }
 
 }  // namespace nmt::jvm

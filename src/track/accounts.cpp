@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "track/gate.h"
-#include "track/lifecycle.h"
 #include "track/limit_report.h"
 #include "track/runtime.h"
 
@@ -25,50 +24,7 @@ struct Standing {
   bool is_silent = false;
   bool will_ask_again = false;
 };
-constinit Lock g_accounts_lock;
 std::array<Standing, record::kMaxCategories + 1> g_standings;
-constinit thread_local bool t_settling = false;
-constinit thread_local bool t_gave_up = false;
-
-bool may_have_ceilings() noexcept {
-  return !settings().limits.empty() || shared::load(header().control_epoch) != kFirstControlEpoch;
-}
-
-// A thread that has given up once does not wait again until the lock has come free.
-bool lock_unless_stuck() noexcept {
-  const auto takes_lock = [] { return g_accounts_lock.try_lock(); };
-  t_gave_up = !(t_gave_up ? takes_lock() : wait_until(takes_lock, kSleepsPerSecond / 100));
-  return !t_gave_up;
-}
-
-// Holds the accounts' lock, if it is true. A signal can park the holder, and the collector that sent it may then map
-// memory. Under a ceiling, signals are blocked. Without one that is not worth two system calls: whoever cannot get the
-// lock runs up a debt, which its next call settles.
-class Settling {
- public:
-  Settling() noexcept {
-    if (t_settling) return;
-    if (may_have_ceilings()) blocked_.emplace();
-    t_settling = true;
-    shared::keep_order();
-    if (blocked_) g_accounts_lock.lock();
-    t_settling = is_held_ = blocked_ || lock_unless_stuck();
-  }
-  ~Settling() {
-    if (!is_held_) return;
-    g_accounts_lock.unlock();
-    shared::keep_order();
-    t_settling = false;
-  }
-  Settling(const Settling&) = delete;
-  Settling& operator=(const Settling&) = delete;
-
-  explicit operator bool() const noexcept { return is_held_; }
-
- private:
-  std::optional<SignalsBlocked> blocked_;
-  bool is_held_ = false;
-};
 
 std::size_t index_of(const Account& account) noexcept {
   if (&account == &header().total) return record::kMaxCategories;
@@ -76,14 +32,23 @@ std::size_t index_of(const Account& account) noexcept {
          sizeof(record::CategoryEntry);
 }
 
-// What the ceiling has left beyond all promises.
-std::int64_t room_in(const Account& account) noexcept {
+// What the ceiling has left beyond all promises but `own_window`. A fold adds to `settled` before it takes its promise
+// back, so in this order no bytes are missed.
+std::int64_t room_in(const Account& account, std::int64_t own_window) noexcept {
   const record::Ceiling ceiling = shared::load(account.ceiling);
   if (!ceiling.is_set()) return INT64_MAX;
   const auto limit = static_cast<std::int64_t>(ceiling.bytes);
-  bool& is_over = g_standings[index_of(account)].is_over;
-  is_over = is_over && ceiling.action == Action::warn && account.settled > limit - limit / 8;
-  return is_over ? INT64_MAX : limit - account.settled - account.promised;
+  const std::int64_t promised = shared::load(account.promised, __ATOMIC_SEQ_CST) - own_window;
+  const std::int64_t settled = shared::load(account.settled, __ATOMIC_SEQ_CST);
+  if (bool& is_over = g_standings[index_of(account)].is_over; shared::load(is_over)) {
+    if (ceiling.action == Action::warn && settled > limit - limit / 8) return INT64_MAX;
+    shared::store(is_over, false);
+  }
+  return limit - settled - promised;
+}
+
+bool has_ceiling(Category category) noexcept {
+  return shared::load(account_of(category).ceiling).is_set() || shared::load(header().total.ceiling).is_set();
 }
 
 bool refuses(record::Ceiling ceiling) noexcept { return ceiling.is_set() && ceiling.action != Action::warn; }
@@ -97,38 +62,49 @@ std::span<const Drift> drifts_in(const record::Ledger& ledger) noexcept {
   return std::span{ledger.drift}.first(shared::load(header().category_count));
 }
 
+void add_to_both(std::int64_t Account::* field, Category category, std::int64_t bytes) noexcept {
+  if (bytes == 0) return;
+  shared::add(account_of(category).*field, bytes);
+  shared::add(header().total.*field, bytes);
+}
+
+void raise_peak(Account& account, std::int64_t unsettled) noexcept {
+  const std::int64_t level = shared::load(account.settled) + unsettled;
+  for (std::int64_t peak = shared::load(account.peak); peak < level && !shared::replace(account.peak, peak, level);) {
+  }
+}
+
+void set_window(Drift& drift, Category category, std::int64_t window) noexcept {
+  add_to_both(&Account::promised, category, window - std::exchange(drift.window, window));
+}
+
+// Leaves the window promised, and not to be used until it is set anew.
 void fold(record::Ledger& ledger, Category category) noexcept {
   Drift& drift = ledger.drift[record::index_of(category)];
-  Account& own = account_of(category);
-  Account& total = header().total;
   std::int64_t elsewhere = -drift.bytes;
   for (const Drift& any : drifts_in(ledger)) elsewhere += any.bytes;
-  own.peak = std::max(own.peak, own.settled + drift.highest);
-  total.peak = std::max(total.peak, total.settled + elsewhere + drift.highest);
+  raise_peak(account_of(category), drift.highest);
+  raise_peak(header().total, elsewhere + drift.highest);
 
   // Readers add `highest` to `settled`, so it goes first.
-  const Drift folded = std::exchange(drift, Drift{.wanted = drift.wanted});
-  shared::keep_order();
-  for (Account* account : {&own, &total}) {
-    shared::store(account->settled, account->settled + folded.bytes);
-    account->promised -= folded.window;
-  }
+  drift.highest = 0;
+  add_to_both(&Account::settled, category, std::exchange(drift.bytes, 0));
 }
 
 void fold_all(record::Ledger& ledger) noexcept {
   for (std::size_t index = 0; index < drifts_in(ledger).size(); ++index) {
-    const Drift& drift = ledger.drift[index];
-    if (drift.window != 0 || drift.bytes != 0 || drift.highest != 0) fold(ledger, static_cast<Category>(index));
+    Drift& drift = ledger.drift[index];
+    if (drift.window == 0 && drift.bytes == 0 && drift.highest == 0) continue;
+    fold(ledger, static_cast<Category>(index));
+    set_window(drift, static_cast<Category>(index), 0);
   }
 }
 
-void promise(Drift& drift, Category category, std::int64_t needed) noexcept {
-  drift.wanted = std::clamp(drift.wanted + drift.wanted / 32, kSmallestWindow, kLargestWindow);
-  const std::int64_t in_total = room_in(header().total) - kept_free_in(header().total, category);
-  const std::int64_t share = (std::min(room_in(account_of(category)), in_total) - needed) / 8;
-  drift.window = std::max(needed, share < kSmallestWindow ? 0 : std::min(drift.wanted, share));
-  account_of(category).promised += drift.window;
-  header().total.promised += drift.window;
+// A share of the room that is left beyond `needed`.
+std::int64_t spare_window(const Drift& drift, Category category, std::int64_t needed) noexcept {
+  const std::int64_t in_total = room_in(header().total, drift.window) - kept_free_in(header().total, category);
+  const std::int64_t share = (std::min(room_in(account_of(category), drift.window), in_total) - needed) / 8;
+  return share < kSmallestWindow ? 0 : std::min(drift.wanted, share);
 }
 
 struct Verdict {
@@ -142,21 +118,43 @@ struct Verdict {
 // The `warn` ceilings that a claim has passed already: a category's, the total's, or both.
 using Waived = FixedList<const Account*, 2>;
 
-Verdict try_claim(ThreadState& thread, Claim claim, const Waived& waived = {}) noexcept {
-  const Settling settling;
-  if (!settling) return {Verdict::Fit::yes};
-  fold(*thread.ledger, claim.category);
+Verdict judge(Claim claim, std::int64_t own_window, const Waived& waived) noexcept {
   for (const auto& [account, bytes] :
        {std::pair{&account_of(claim.category), claim.bytes}, std::pair{&header().total, claim.total_bytes}}) {
+    if (bytes <= 0 || std::ranges::contains(waived, account)) continue;
     const std::int64_t kept_free = kept_free_in(*account, claim.category);
-    const std::int64_t room = room_in(*account) - kept_free;
-    if (bytes <= 0 || bytes <= room || std::ranges::find(waived, account) != waived.end()) continue;
+    if (bytes <= room_in(*account, own_window) - kept_free) continue;
     // Every window might be unused, and as much again freed.
-    const auto fit = bytes <= room + 2 * account->promised ? Verdict::Fit::unsure : Verdict::Fit::no;
-    return {fit, account, account->settled, bytes, kept_free};
+    const std::int64_t others = shared::load(account->promised) - own_window;
+    const std::int64_t held = shared::load(account->settled);
+    const auto limit = static_cast<std::int64_t>(shared::load(account->ceiling).bytes);
+    const auto fit = bytes <= limit - kept_free - held + others ? Verdict::Fit::unsure : Verdict::Fit::no;
+    return {fit, account, held, bytes, kept_free};
   }
-  promise(drift_of(thread, claim.category), claim.category, std::max<std::int64_t>(claim.bytes, 0));
   return {Verdict::Fit::yes};
+}
+
+// There is no lock, whose holder a signal could park. A thread takes its window and then looks again: of two that take
+// the same room, at least one sees the other.
+Verdict try_claim(ThreadState& thread, Claim claim, const Waived& waived = {}) noexcept {
+  Drift& drift = drift_of(thread, claim.category);
+  fold(*thread.ledger, claim.category);
+  drift.wanted = std::clamp(drift.wanted + drift.wanted / 32, kSmallestWindow, kLargestWindow);
+  if (!has_ceiling(claim.category)) {
+    set_window(drift, claim.category, drift.wanted);
+    return {Verdict::Fit::yes};
+  }
+  const std::int64_t needed = std::max<std::int64_t>(claim.bytes, 0);
+  for (;;) {
+    if (const Verdict verdict = judge(claim, drift.window, waived); verdict.fit != Verdict::Fit::yes) {
+      set_window(drift, claim.category, 0);
+      return verdict;
+    }
+    const std::int64_t spare = spare_window(drift, claim.category, needed);
+    set_window(drift, claim.category, std::max(needed, spare));
+    const Claim taken = spare > needed ? Claim{claim.category, spare, spare} : claim;
+    if (judge(taken, drift.window, waived).fit == Verdict::Fit::yes) return {Verdict::Fit::yes};
+  }
 }
 
 // Whether a runtime wants to make room and ask again, where that could help.
@@ -174,6 +172,8 @@ bool ask_if_room(ThreadState& thread, Claim claim) noexcept {
 }
 
 bool slow::ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept {
+  // Without a ceiling it is enough to settle afterwards.
+  if (!has_ceiling(claim.category)) return true;
   for (Waived waived;;) {
     Verdict verdict = try_claim(thread, claim, waived);
     if (verdict.fit == Verdict::Fit::unsure && can_pause()) {
@@ -188,12 +188,7 @@ bool slow::ask(ThreadState& thread, const stack::Caller& caller, Claim claim) no
   }
 }
 
-void slow::settle(ThreadState& thread, Category category) noexcept {
-  const Settling settling;
-  if (!settling) return;
-  fold(*thread.ledger, category);
-  promise(drift_of(thread, category), category, 0);
-}
+void slow::settle(ThreadState& thread, Category category) noexcept { try_claim(thread, {category, 0, 0}); }
 
 bool pass_ceiling(ThreadState& thread, const stack::Caller& caller, Account& account, std::int64_t held,
                   std::int64_t asked, std::int64_t kept_free) noexcept {
@@ -201,8 +196,7 @@ bool pass_ceiling(ThreadState& thread, const stack::Caller& caller, Account& acc
   if (!ceiling.is_set()) return true;
   const std::size_t index = index_of(account);
   if (ceiling.action == Action::warn) {
-    const Settling settling;
-    g_standings[index].is_over = true;
+    shared::store(g_standings[index].is_over, true);
   } else {
     shared::add(account.refusals, 1);
   }
@@ -211,9 +205,7 @@ bool pass_ceiling(ThreadState& thread, const stack::Caller& caller, Account& acc
 }
 
 std::optional<std::int64_t> room_before_refusal(const Account& account) noexcept {
-  const record::Ceiling ceiling = shared::load(account.ceiling);
-  if (!refuses(ceiling)) return std::nullopt;
-  return static_cast<std::int64_t>(ceiling.bytes) - shared::load(account.settled) - shared::load(account.promised);
+  return refuses(shared::load(account.ceiling)) ? std::optional{room_in(account, 0)} : std::nullopt;
 }
 
 void silence_refusals(Category category, bool silent) noexcept {
@@ -224,21 +216,14 @@ bool put_off_next_refusal(Category category, bool put_off) noexcept {
   return std::exchange(g_standings[record::index_of(category)].will_ask_again, put_off);
 }
 
-void settle_thread(ThreadState& thread) noexcept {
-  const Settling settling;
-  if (!settling) return;
-  fold_all(*thread.ledger);
-}
+void settle_thread(ThreadState& thread) noexcept { fold_all(*thread.ledger); }
 
 void settle_all() noexcept {
-  const Settling settling;
-  if (!settling) return;
   for (ThreadState* thread = newest_thread_state(); thread != nullptr; thread = thread->older)
     fold_all(*thread->ledger);
 }
 
 void reset_accounts_after_fork() noexcept {
-  g_accounts_lock = {};
   settle_all();
   const auto restart = [](Account& account) {
     account = {.ceiling = account.ceiling, .settled = account.settled, .peak = account.settled};

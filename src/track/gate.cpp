@@ -23,7 +23,7 @@ struct Keeper {
   bool paused = false;
   bool always_shut = false;
   bool can_fence = false;
-  std::uint32_t applied_epoch = kFirstControlEpoch;
+  std::uint32_t applied_epoch = 1;
   pthread_key_t end_key = 0;
   // Shared by the threads for which no state can be made.
   Lock spare_lock;

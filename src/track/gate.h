@@ -11,8 +11,6 @@
 
 namespace nmt::track {
 
-inline constexpr std::uint32_t kFirstControlEpoch = 1;
-
 // The kernel zeroes this page in a forked child, which shuts the gate even after a fork that runs no handlers.
 struct alignas(processor::kLargestPageSize) Gate {
   // A load waits for a recent store to the same offset of another page, and a ThreadState may start one.
