@@ -149,7 +149,6 @@ void* allocate(stack::Caller caller, Request request) noexcept {
   ThreadState& thread = visit.thread();
   if (!debugging_lets_allocate(thread, caller, request.size)) return out_of_memory();
   if (request.size > record::kMaxBlockSize || request.alignment > record::kMaxBlockSize) return out_of_memory();
-  backend::release_postponed();
   const SiteId site = site_of(thread, caller, request.size);
   const Category category = cell_for(thread, site).category;
   const std::int64_t bytes = signed_size(request.size);

@@ -41,6 +41,34 @@ struct Postponed {
 static_assert(sizeof(Postponed) == record::footprint(0));
 Postponed* g_postponed = nullptr;
 
+// Past tcache_max, jemalloc merges and splits extents at each call. So the last such block to be freed waits until
+// jemalloc is next asked for memory, which is often for the same again. A late write to the block cannot damage this.
+class Waiting {
+ public:
+  static constexpr std::size_t kSmallest = 163840 + 1;
+
+  Waiting() = default;
+  Waiting(void* memory, std::size_t size) noexcept
+      : word_(reinterpret_cast<std::uintptr_t>(memory) << 16 | size_class(size) / kUnit) {}
+
+  void* memory() const noexcept { return reinterpret_cast<void*>(word_ >> 16); }
+  std::size_t size() const noexcept { return (word_ & 0xffff) * kUnit; }
+  void release() const noexcept {
+    if (word_ != 0) release_small(memory(), size());
+  }
+
+ private:
+  static constexpr std::size_t kUnit = 4096;
+  static_assert(processor::kAddressBits <= 48 && kAlwaysLone / kUnit <= 0xffff);
+
+  std::uint64_t word_ = 0;
+};
+constinit Waiting g_waiting;
+
+Waiting take_waiting() noexcept {
+  return shared::load(g_waiting).size() != 0 ? shared::exchange(g_waiting, {}) : Waiting{};
+}
+
 // jemalloc would grant a terabyte where glibc is refused, need room for two copies to grow a block, and keep address
 // space that the host wants for something else.
 bool is_better_lone(std::size_t size) noexcept {
@@ -61,6 +89,7 @@ bool has_room_to_start() noexcept {
 static_assert(MALLCTL_ARENAS_ALL == 4096);
 void command(const char* name) noexcept {
   if (InJemalloc::was_interrupted()) return;
+  release_postponed();
   const InJemalloc inside;
   je_mallctl(name, nullptr, nullptr, nullptr, 0);
 }
@@ -94,6 +123,10 @@ void read_limits() noexcept {
 
 void* allocate(std::size_t size, bool zeroed) noexcept {
   if (InJemalloc::was_interrupted()) return lone_blocks::allocate(size);
+  const Waiting waiting = take_waiting();
+  if (!zeroed && waiting.size() == size_class(size)) return waiting.memory();
+  waiting.release();
+  release_postponed();
   if (is_better_lone(size)) {
     void* const memory = lone_blocks::allocate(size);
     // Under a limit, jemalloc may hold the address space that is missing.
@@ -106,7 +139,9 @@ void* allocate(std::size_t size, bool zeroed) noexcept {
 
 void release(void* memory, std::size_t size) noexcept {
   if (is_lone(memory)) return lone_blocks::release(memory);
-  InJemalloc::was_interrupted() ? postpone_release(memory, size) : release_small(memory, size);
+  if (InJemalloc::was_interrupted()) return postpone_release(memory, size);
+  if (size < Waiting::kSmallest || size >= kAlwaysLone) return release_small(memory, size);
+  shared::exchange(g_waiting, {memory, size}).release();
 }
 
 void* resize(void* memory, std::size_t old_size, std::size_t new_size) noexcept {
@@ -120,12 +155,15 @@ void* resize(void* memory, std::size_t old_size, std::size_t new_size) noexcept 
     purge();
     return nullptr;
   }
+  release_postponed();
   const InJemalloc inside;
   return je_xallocx(memory, new_size, 0, 0) == size_class(new_size) ? memory : nullptr;
 }
 
 void release_postponed() noexcept {
-  if (shared::load(g_postponed) == nullptr || InJemalloc::was_interrupted()) return;
+  if (InJemalloc::was_interrupted()) return;
+  take_waiting().release();
+  if (shared::load(g_postponed) == nullptr) return;
   for (Postponed* next = shared::exchange(g_postponed, nullptr); next != nullptr;) {
     Postponed* const postponed = std::exchange(next, next->next);
     release_small(postponed, postponed->size);

@@ -83,7 +83,7 @@ void release(void* memory, std::size_t size) noexcept;
 // Where the memory is now, or null if it would have to be copied.
 void* resize(void* memory, std::size_t old_size, std::size_t new_size) noexcept;
 
-// Completes the releases that signal handlers had to leave.
+// Completes the last release of a large block, and those that signal handlers had to leave.
 void release_postponed() noexcept;
 
 // These give free pages back to the system: those that are a second old; all; all, with this thread's cache.

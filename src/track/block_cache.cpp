@@ -35,6 +35,7 @@ void* BlockCache::take(std::size_t size) noexcept {
   if (void* const memory = try_take(size)) return memory;
   const std::size_t bin = kBinOfStep[size / 16];
   widen(bin);
+  backend::release_postponed();
   for (void** const half = tops_[bin] + (limits_[bin] - tops_[bin]) / 2; tops_[bin] != half;) {
     void* const memory = backend::allocate_small(kMemorySizes[bin]);
     if (memory == nullptr) break;
