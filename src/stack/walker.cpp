@@ -1,7 +1,9 @@
 #include "stack/walker.h"
 
+#include <optional>
 #include <utility>
 
+#include "base/lock.h"
 #include "base/system.h"
 #include "stack/libunwind.h"
 #include "stack/side_stack.h"
@@ -11,7 +13,11 @@ namespace {
 
 std::uintptr_t word_at(std::uintptr_t address) noexcept { return *reinterpret_cast<const std::uintptr_t*>(address); }
 
-[[gnu::cold, gnu::noinline]] Rule learn_rule(Module& module, std::uint32_t key) noexcept {
+// New addresses come in runs, so signals stay blocked from the first one until the walk ends.
+using Learning = std::optional<SignalsBlocked>;
+
+[[gnu::cold, gnu::noinline]] Rule learn_rule(Module& module, std::uint32_t key, Learning& learning) noexcept {
+  if (!learning) learning.emplace();
   Rule rule{};
   on_side_stack([&] {
     if (const Rule* learned_meanwhile = module.rules.find(key)) {
@@ -26,9 +32,9 @@ std::uintptr_t word_at(std::uintptr_t address) noexcept { return *reinterpret_ca
   return rule;
 }
 
-[[gnu::always_inline]] inline Rule rule_for(Module& module, std::uint32_t key) noexcept {
+[[gnu::always_inline]] inline Rule rule_for(Module& module, std::uint32_t key, Learning& learning) noexcept {
   const Rule* known = module.rules.find(key);
-  return known != nullptr ? *known : learn_rule(module, key);
+  return known != nullptr ? *known : learn_rule(module, key, learning);
 }
 
 }  // namespace
@@ -110,13 +116,14 @@ bool Walker::step_by_frame_pointer() noexcept {
 void Walker::walk(Continue go_on) noexcept {
   Module* module = nullptr;
   Extent extent{};
+  Learning learning;
   while (at_.pc >= 4096 && at_.pc >> 48 == 0) {
     if (!extent.contains(at_.pc - 1)) {
       module = module_at(at_.pc - 1);
       extent = module != nullptr ? shared::load(module->extent) : Extent{};
     }
     const auto key = static_cast<std::uint32_t>(at_.pc - extent.start());
-    const Rule rule = module != nullptr ? rule_for(*module, key) : Rule{.kind = Rule::Kind::unknown};
+    const Rule rule = module != nullptr ? rule_for(*module, key, learning) : Rule{.kind = Rule::Kind::unknown};
     const std::size_t depth = trace_.frames.size();
     if (!add_frame(module, module != nullptr ? module->first_address + key : at_.pc, rule.mark)) return;
     if (go_on != nullptr && trace_.frames.size() > depth && !go_on(trace_.frames[depth])) return;
@@ -143,6 +150,7 @@ void Walker::walk_with_libunwind() noexcept {
   trace_.reads.spoil();
   bool reached = false;
   bool interrupted = false;
+  Learning learning;
   auto visit = [&](std::uintptr_t pc, std::uintptr_t sp) {
     if (!reached) {
       reached = sp == at_.sp;
@@ -152,7 +160,7 @@ void Walker::walk_with_libunwind() noexcept {
     Module* const module = module_at(pc - 1);
     if (module == nullptr) return add_frame(nullptr, pc, 0);
     const auto key = static_cast<std::uint32_t>(pc - module->extent.start());
-    const Rule rule = rule_for(*module, key);
+    const Rule rule = rule_for(*module, key, learning);
     interrupted = rule.kind == Rule::Kind::signal;
     return add_frame(module, module->first_address + key, rule.mark);
   };
