@@ -124,7 +124,7 @@ TEST_CASE("nmt limit sets, lowers, raises and lifts a ceiling from the next allo
 }
 
 TEST_CASE("racing threads fill a ceiling to the last block, and never pass it", "[ceiling][threads]") {
-  const std::int64_t size = GENERATE(100, 4096, 70'001);
+  const std::int64_t size = GENERATE(100, 4096, 70'001, 300'001);
   const Ended ended =
       run_to_success(track_program({"races", "fill", "1m", std::to_string(size)}), "--limit pool=1m --limit total=9m");
   const analysis::Usage usage = usage_of(ended.profile, "pool");
@@ -134,7 +134,7 @@ TEST_CASE("racing threads fill a ceiling to the last block, and never pass it", 
 }
 
 TEST_CASE("nobody is refused while there is room", "[ceiling][threads]") {
-  const std::string ceiling = GENERATE("4k", "256k");
+  const std::string ceiling = GENERATE("4k", "256k", "3m");
   CHECK(run_to_success(track_program({"races", "share", ceiling}), "--limit pool=" + ceiling).err.empty());
   run_to_success(track_program({"races", "rest", "4m"}), "--limit pool=4m");
 }
