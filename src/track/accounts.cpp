@@ -118,7 +118,7 @@ struct Verdict {
 // The `warn` ceilings that a claim has passed already: a category's, the total's, or both.
 using Waived = FixedList<const Account*, 2>;
 
-Verdict judge(Claim claim, std::int64_t own_window, const Waived& waived) noexcept {
+Verdict judge(const Claim& claim, std::int64_t own_window, const Waived& waived) noexcept {
   for (const auto& [account, bytes] :
        {std::pair{&account_of(claim.category), claim.bytes}, std::pair{&header().total, claim.total_bytes}}) {
     if (bytes <= 0 || std::ranges::contains(waived, account)) continue;
@@ -136,7 +136,7 @@ Verdict judge(Claim claim, std::int64_t own_window, const Waived& waived) noexce
 
 // There is no lock, whose holder a signal could park. A thread takes its window and then looks again: of two that take
 // the same room, at least one sees the other.
-Verdict try_claim(ThreadState& thread, Claim claim, const Waived& waived = {}) noexcept {
+Verdict try_claim(ThreadState& thread, const Claim& claim, const Waived& waived = {}) noexcept {
   Drift& drift = drift_of(thread, claim.category);
   fold(*thread.ledger, claim.category);
   drift.wanted = std::clamp(drift.wanted + drift.wanted / 32, kSmallestWindow, kLargestWindow);
@@ -167,11 +167,11 @@ bool is_put_off(Category category, const Verdict& verdict) noexcept {
 
 }  // namespace
 
-bool ask_if_room(ThreadState& thread, Claim claim) noexcept {
+bool ask_if_room(ThreadState& thread, const Claim& claim) noexcept {
   return can_grow(drift_of(thread, claim.category), claim.bytes) || try_claim(thread, claim).fit == Verdict::Fit::yes;
 }
 
-bool slow::ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept {
+bool slow::ask(ThreadState& thread, const stack::Caller& caller, const Claim& claim) noexcept {
   // Without a ceiling it is enough to settle afterwards.
   if (!has_ceiling(claim.category)) return true;
   for (Waived waived;;) {

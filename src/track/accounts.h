@@ -35,18 +35,18 @@ struct Claim {
 };
 
 namespace slow {
-bool ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept;
+bool ask(ThreadState& thread, const stack::Caller& caller, const Claim& claim) noexcept;
 void settle(ThreadState& thread, record::Category category) noexcept;
 }  // namespace slow
 
 // Keeps room for the claim under any ceiling, for as long as the thread stays busy. False when a ceiling refuses,
 // which has then been reported. Hold no lock of the tracker.
-inline bool ask(ThreadState& thread, const stack::Caller& caller, Claim claim) noexcept {
+inline bool ask(ThreadState& thread, const stack::Caller& caller, const Claim& claim) noexcept {
   return can_grow(drift_of(thread, claim.category), claim.bytes) || slow::ask(thread, caller, claim);
 }
 
 // As ask, but only where there is plainly room, and in silence. Locks may be held.
-bool ask_if_room(ThreadState& thread, Claim claim) noexcept;
+bool ask_if_room(ThreadState& thread, const Claim& claim) noexcept;
 
 // Counts a change that has happened, of either sign, and trims a window that ask has widened.
 inline void charge(ThreadState& thread, record::Category category, std::int64_t bytes) noexcept {

@@ -30,18 +30,17 @@ bool goes_through_cache(std::size_t size) noexcept {
   return size <= BlockCache::kLargestSize && !backend::InJemalloc::was_interrupted();
 }
 
-// Makes a block that is not counted yet.
-[[gnu::always_inline]] inline std::optional<Block> make_block(ThreadState& thread, Request request,
-                                                              SiteId site) noexcept {
+// The payload of a block that is not counted yet, or null. An optional Block would go through memory, and stall.
+[[gnu::always_inline]] inline void* make_block(ThreadState& thread, const Request& request, SiteId site) noexcept {
   const std::size_t room = Block::room_for(request.size, request.alignment);
   // Pointers that the memory's last owner left in it would hide leaks.
-  request.zeroed |= settings().leaks;
-  const bool is_cached = !request.zeroed && goes_through_cache(room);
-  void* const memory = is_cached ? thread.cache.take(room) : backend::allocate(record::footprint(room), request.zeroed);
-  if (memory == nullptr) return std::nullopt;
+  const bool zeroed = request.zeroed || settings().leaks;
+  const bool is_cached = !zeroed && goes_through_cache(room);
+  void* const memory = is_cached ? thread.cache.take(room) : backend::allocate(record::footprint(room), zeroed);
+  if (memory == nullptr) return nullptr;
   const Block block = Block::place(memory, request.alignment);
   block.stamp_blank(request.size, site, room != request.size ? record::kAligned : 0);
-  return block;
+  return block.payload();
 }
 
 void remember_freed(ThreadState& thread, Block block, record::BlockHeader header) noexcept {
@@ -77,26 +76,26 @@ void release_sound(ThreadState& thread, const stack::Caller& caller, Block block
   if (frees_pages) consider_purging(size);
 }
 
-[[gnu::always_inline]] inline std::optional<Block> resize_without_copy(ThreadState& thread, Block block,
-                                                                       std::size_t size, SiteId site) noexcept {
+[[gnu::always_inline]] inline void* resize_without_copy(ThreadState& thread, Block block, std::size_t size,
+                                                        SiteId site) noexcept {
   const record::BlockHeader old = block.header();
   // Under a quarantine every realloc moves, so that a write through the old pointer is caught.
-  if (old.state() != 0 || has_quarantine()) return std::nullopt;
+  if (old.state() != 0 || has_quarantine()) return nullptr;
   const std::size_t old_bytes = record::footprint(old.size());
   const std::size_t bytes = record::footprint(size);
   const bool fits = Block::take_alike(size, old.size()) && block.is_jemallocs();
-  if (!fits && std::min(size, old.size()) <= BlockCache::kLargestSize) return std::nullopt;
+  if (!fits && std::min(size, old.size()) <= BlockCache::kLargestSize) return nullptr;
   void* memory = block.memory();
   block.flip_state(record::kChanging);
   if (!fits) memory = backend::resize(memory, old_bytes, bytes);
   if (memory == nullptr) {
     block.stamp(old.size(), old.site(), 0);
-    return std::nullopt;
+    return nullptr;
   }
   const Block resized = Block::place(memory, 0);
   resized.stamp(size, site, 0);
   if (resized.payload() != block.payload()) remember_freed(thread, block, old);
-  return resized;
+  return resized.payload();
 }
 
 [[gnu::always_inline]] inline void* resize(ThreadState& thread, const stack::Caller& caller, Block block,
@@ -110,9 +109,9 @@ void release_sound(ThreadState& thread, const stack::Caller& caller, Block block
   const std::int64_t claimed = from == to ? growth : signed_size(size);
   if (!ask(thread, caller, {to, claimed, growth})) return out_of_memory();
 
-  const std::optional<Block> uncopied = resize_without_copy(thread, block, size, site);
-  const std::optional<Block> resized = uncopied ? uncopied : make_block(thread, {size}, site);
-  if (!resized) {
+  void* const uncopied = resize_without_copy(thread, block, size, site);
+  void* const resized = uncopied != nullptr ? uncopied : make_block(thread, {size}, site);
+  if (resized == nullptr) {
     charge(thread, to, 0);
     return out_of_memory();
   }
@@ -123,11 +122,11 @@ void release_sound(ThreadState& thread, const stack::Caller& caller, Block block
   charge(thread, to, claimed);
   // The total was charged only the growth, so what left the old category is no room for its window to use again.
   if (from != to) settle_thread(thread);
-  if (!uncopied) {
-    std::memcpy(resized->payload(), block.payload(), std::min(size, old.size()));
+  if (uncopied == nullptr) {
+    std::memcpy(resized, block.payload(), std::min(size, old.size()));
     dispose(thread, caller, block);
   }
-  return resized->payload();
+  return resized;
 }
 
 void* take_over_foreign(stack::Caller caller, void* payload, std::size_t size) noexcept {
@@ -144,7 +143,7 @@ bool is_foreign(const void* payload) noexcept {
 
 }  // namespace
 
-void* allocate(stack::Caller caller, Request request) noexcept {
+void* allocate(stack::Caller caller, const Request& request) noexcept {
   const Visit visit;
   ThreadState& thread = visit.thread();
   if (!debugging_lets_allocate(thread, caller, request.size)) return out_of_memory();
@@ -153,10 +152,10 @@ void* allocate(stack::Caller caller, Request request) noexcept {
   const Category category = cell_for(thread, site).category;
   const std::int64_t bytes = signed_size(request.size);
   if (!ask(thread, caller, {category, bytes, bytes})) return out_of_memory();
-  const std::optional<Block> block = make_block(thread, request, site);
-  if (block) add_to(cell_for(thread, site).totals.allocated, 1, request.size);
-  charge(thread, category, block ? bytes : 0);
-  return block ? block->payload() : out_of_memory();
+  void* const payload = make_block(thread, request, site);
+  if (payload != nullptr) add_to(cell_for(thread, site).totals.allocated, 1, request.size);
+  charge(thread, category, payload != nullptr ? bytes : 0);
+  return payload != nullptr ? payload : out_of_memory();
 }
 
 void* reallocate(stack::Caller caller, void* payload, std::size_t size) noexcept {

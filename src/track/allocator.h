@@ -18,7 +18,7 @@ struct Request {
 constexpr std::int64_t signed_size(std::size_t size) noexcept { return static_cast<std::int64_t>(size); }
 
 // These return null with errno ENOMEM on failure.
-void* allocate(stack::Caller caller, Request request) noexcept;
+void* allocate(stack::Caller caller, const Request& request) noexcept;
 void* allocate_plain(stack::Caller caller, std::size_t size) noexcept;
 void* reallocate(stack::Caller caller, void* payload, std::size_t size) noexcept;
 

@@ -34,7 +34,7 @@ class Block {
   static Block place(void* memory, std::size_t alignment) noexcept {
     const auto start = reinterpret_cast<std::uintptr_t>(memory);
     if (alignment <= kNaturalAlignment) return Block{start + sizeof(record::BlockHeader)};
-    const Block block{round_up(start + sizeof(Placement) + sizeof(record::BlockHeader), alignment)};
+    const Block block{(start + sizeof(Placement) + sizeof(record::BlockHeader) + alignment - 1) & -alignment};
     block.placement() = Placement::of(std::countr_zero(alignment), block.payload_ - start);
     return block;
   }
