@@ -55,24 +55,24 @@ class Lock {
   State state_ = State::open;
 };
 
-// Nests at no cost.
+// Nests at no cost. The last to end restores the mask, whichever began first.
 class SignalsBlocked {
  public:
   SignalsBlocked() noexcept {
     // libc's own two, 32 and 33, stay open: setuid waits for every thread to take one.
     const std::uint64_t all = ~(std::uint64_t{3} << 31);
-    if (t_depth == 0) sys::call(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before_, sizeof all);
+    if (t_depth == 0) sys::call(SYS_rt_sigprocmask, SIG_BLOCK, &all, &t_before, sizeof all);
     ++t_depth;
   }
   ~SignalsBlocked() {
-    if (--t_depth == 0) sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &before_, 0, sizeof before_);
+    if (--t_depth == 0) sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &t_before, 0, sizeof t_before);
   }
   SignalsBlocked(const SignalsBlocked&) = delete;
   SignalsBlocked& operator=(const SignalsBlocked&) = delete;
 
  private:
   static inline constinit thread_local int t_depth = 0;
-  std::uint64_t before_ = 0;
+  static inline constinit thread_local std::uint64_t t_before = 0;
 };
 
 // Holds a lock with signals blocked: no handler can ask for it again, or park the thread that holds it.

@@ -101,11 +101,17 @@ FRAME void next_step(uint64_t path) {
 FRAME void* all_mixtures(void* signal_stack) {
   const stack_t alternate = {.ss_sp = signal_stack, .ss_size = MIB};
   if (signal_stack != NULL) sigaltstack(&alternate, NULL);
+  sigset_t mask;
+  EXPECT(sigemptyset(&mask) == 0 && sigaddset(&mask, SIGUSR2) == 0 && pthread_sigmask(SIG_BLOCK, &mask, NULL) == 0);
+  // The second walk knows every address up to the hand-written frame, and learns one beyond it.
+  through_assembly(0);
+  through_assembly(0);
   uint64_t seed = 1;
   for (int round = 0; round < 3 * 4096; ++round) {
     const uint64_t first_path = (uint64_t)1 << 3 * (round % 4 + 1);
     next_step(first_path + random_below(&seed, first_path));
   }
+  EXPECT(pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, SIGUSR2) && !sigismember(&mask, SIGTERM));
   return NULL;
 }
 
