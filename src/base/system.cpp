@@ -26,10 +26,12 @@ long status_of_stderr(struct stat& status) noexcept {
   return result != -EPERM ? result : call(SYS_newfstatat, STDERR_FILENO, "", &status, AT_EMPTY_PATH);
 }
 
+std::int64_t in_ms(timespec time) noexcept { return time.tv_sec * 1000 + time.tv_nsec / 1'000'000; }
+
 std::int64_t clock_ms(clockid_t clock) noexcept {
   timespec now{};
   clock_gettime(clock, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+  return in_ms(now);
 }
 
 }  // namespace
@@ -59,6 +61,12 @@ bool is_readable(std::uintptr_t address) noexcept {
 
 std::int64_t monotonic_ms() noexcept { return clock_ms(CLOCK_MONOTONIC_COARSE); }
 std::int64_t unix_ms() noexcept { return clock_ms(CLOCK_REALTIME); }
+
+std::int64_t thread_cpu_ms() noexcept {
+  timespec used{};
+  call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &used);
+  return in_ms(used);
+}
 
 void sleep_microseconds(long microseconds) noexcept {
   const int never_changes = 0;

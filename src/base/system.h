@@ -52,6 +52,8 @@ bool is_readable(std::uintptr_t address) noexcept;
 
 std::int64_t monotonic_ms() noexcept;
 std::int64_t unix_ms() noexcept;
+// Zero if a filter forbids the question.
+std::int64_t thread_cpu_ms() noexcept;
 void sleep_microseconds(long microseconds) noexcept;
 
 // The file that descriptor 2 has now is meant for messages. A host may close it, and open a data file in its place.

@@ -90,14 +90,14 @@ std::int64_t bytes_to_collect() noexcept {
 }
 
 // To resize the heap, a collector asks a few times. To promote, it asks again for each object, and ParNew without end.
+// Its own processor time between two refusals tells which, however slow the machine is.
 bool is_insisting() noexcept {
-  constexpr std::int64_t kPeriodMs = 250;
-  constexpr int kMostInPeriod = 2000;
-  constinit static thread_local std::int64_t t_period = 0;
+  constexpr int kLongestSeries = 2000;
+  constinit static thread_local std::int64_t t_last_ms = 0;
   constinit static thread_local int t_refusals = 0;
-  const std::int64_t period = sys::monotonic_ms() / kPeriodMs;
-  if (std::exchange(t_period, period) != period) t_refusals = 0;
-  return ++t_refusals > kMostInPeriod;
+  const std::int64_t now_ms = sys::thread_cpu_ms();
+  if (now_ms - std::exchange(t_last_ms, now_ms) > 1) t_refusals = 0;
+  return ++t_refusals > kLongestSeries;
 }
 
 }  // namespace
