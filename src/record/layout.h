@@ -207,8 +207,8 @@ struct alignas(64) Ledger {
 // The shared, approximate side of a category, for ceilings and peaks. Exact figures are sums over sites.
 struct Account {
   Ceiling ceiling;
-  std::int64_t settled;   // held, but for the threads' drift
-  std::int64_t promised;  // the sum of the threads' windows
+  std::int64_t settled;  // held, but for the threads' drift
+  std::int64_t claimed;  // that and the threads' windows; only for the host
   std::int64_t peak;
   std::uint64_t refusals;
 };

@@ -32,19 +32,16 @@ std::size_t index_of(const Account& account) noexcept {
          sizeof(record::CategoryEntry);
 }
 
-// What the ceiling has left beyond all promises but `own_window`. A fold adds to `settled` before it takes its promise
-// back, so in this order no bytes are missed.
+// What the ceiling has left beyond all promises but `own_window`.
 std::int64_t room_in(const Account& account, std::int64_t own_window) noexcept {
   const record::Ceiling ceiling = shared::load(account.ceiling);
   if (!ceiling.is_set()) return INT64_MAX;
   const auto limit = static_cast<std::int64_t>(ceiling.bytes);
-  const std::int64_t promised = shared::load(account.promised, __ATOMIC_SEQ_CST) - own_window;
-  const std::int64_t settled = shared::load(account.settled, __ATOMIC_SEQ_CST);
   if (bool& is_over = g_standings[index_of(account)].is_over; shared::load(is_over)) {
-    if (ceiling.action == Action::warn && settled > limit - limit / 8) return INT64_MAX;
+    if (ceiling.action == Action::warn && shared::load(account.settled) > limit - limit / 8) return INT64_MAX;
     shared::store(is_over, false);
   }
-  return limit - settled - promised;
+  return limit - shared::load(account.claimed) + own_window;
 }
 
 bool has_ceiling(Category category) noexcept {
@@ -74,11 +71,12 @@ void raise_peak(Account& account, std::int64_t unsettled) noexcept {
   }
 }
 
+// A drift changes atomically here and in fold, since a nested signal handler may use its ledger during a Pause.
 void set_window(Drift& drift, Category category, std::int64_t window) noexcept {
-  add_to_both(&Account::promised, category, window - std::exchange(drift.window, window));
+  add_to_both(&Account::claimed, category, window - shared::exchange(drift.window, window));
 }
 
-// Leaves the window promised, and not to be used until it is set anew.
+// Moves bytes from the window to `settled`, so they are claimed once all along. The window must then be set anew.
 void fold(record::Ledger& ledger, Category category) noexcept {
   Drift& drift = ledger.drift[record::index_of(category)];
   std::int64_t elsewhere = -drift.bytes;
@@ -88,7 +86,10 @@ void fold(record::Ledger& ledger, Category category) noexcept {
 
   // Readers add `highest` to `settled`, so it goes first.
   drift.highest = 0;
-  add_to_both(&Account::settled, category, std::exchange(drift.bytes, 0));
+  if (drift.bytes == 0) return;
+  const std::int64_t bytes = shared::exchange(drift.bytes, 0);
+  shared::add(drift.window, -bytes);
+  add_to_both(&Account::settled, category, bytes);
 }
 
 void fold_all(record::Ledger& ledger) noexcept {
@@ -124,12 +125,13 @@ Verdict judge(const Claim& claim, std::int64_t own_window, const Waived& waived)
     if (bytes <= 0 || std::ranges::contains(waived, account)) continue;
     const std::int64_t kept_free = kept_free_in(*account, claim.category);
     if (bytes <= room_in(*account, own_window) - kept_free) continue;
-    // Every window might be unused, and as much again freed.
-    const std::int64_t others = shared::load(account->promised) - own_window;
+    const std::int64_t claimed = shared::load(account->claimed);
     const std::int64_t held = shared::load(account->settled);
+    // Every other window might be unused, and as much again freed.
+    const std::int64_t least_held = held - std::max<std::int64_t>(claimed - own_window - held, 0);
     const auto limit = static_cast<std::int64_t>(shared::load(account->ceiling).bytes);
-    const auto fit = bytes <= limit - kept_free - held + others ? Verdict::Fit::unsure : Verdict::Fit::no;
-    return {fit, account, held, bytes, kept_free};
+    const bool is_sure = bytes > limit - kept_free - least_held && shared::load(account->claimed) == claimed;
+    return {is_sure ? Verdict::Fit::no : Verdict::Fit::unsure, account, held, bytes, kept_free};
   }
   return {Verdict::Fit::yes};
 }
@@ -140,11 +142,11 @@ Verdict try_claim(ThreadState& thread, const Claim& claim, const Waived& waived 
   Drift& drift = drift_of(thread, claim.category);
   fold(*thread.ledger, claim.category);
   drift.wanted = std::clamp(drift.wanted + drift.wanted / 32, kSmallestWindow, kLargestWindow);
+  const std::int64_t needed = std::max<std::int64_t>(claim.bytes, 0);
   if (!has_ceiling(claim.category)) {
-    set_window(drift, claim.category, drift.wanted);
+    set_window(drift, claim.category, std::max(needed, drift.wanted));
     return {Verdict::Fit::yes};
   }
-  const std::int64_t needed = std::max<std::int64_t>(claim.bytes, 0);
   for (;;) {
     if (const Verdict verdict = judge(claim, drift.window, waived); verdict.fit != Verdict::Fit::yes) {
       set_window(drift, claim.category, 0);
@@ -172,8 +174,6 @@ bool ask_if_room(ThreadState& thread, const Claim& claim) noexcept {
 }
 
 bool slow::ask(ThreadState& thread, const stack::Caller& caller, const Claim& claim) noexcept {
-  // Without a ceiling it is enough to settle afterwards.
-  if (!has_ceiling(claim.category)) return true;
   for (Waived waived;;) {
     Verdict verdict = try_claim(thread, claim, waived);
     if (verdict.fit == Verdict::Fit::unsure && can_pause()) {
@@ -226,7 +226,8 @@ void settle_all() noexcept {
 void reset_accounts_after_fork() noexcept {
   settle_all();
   const auto restart = [](Account& account) {
-    account = {.ceiling = account.ceiling, .settled = account.settled, .peak = account.settled};
+    account = {
+        .ceiling = account.ceiling, .settled = account.settled, .claimed = account.settled, .peak = account.settled};
   };
   restart(header().total);
   for (record::CategoryEntry& entry : header().categories) restart(entry.account);

@@ -39,7 +39,7 @@ bool ask(ThreadState& thread, const stack::Caller& caller, const Claim& claim) n
 void settle(ThreadState& thread, record::Category category) noexcept;
 }  // namespace slow
 
-// Keeps room for the claim under any ceiling, for as long as the thread stays busy. False when a ceiling refuses,
+// Widens the thread's window to cover the claim, for as long as the thread stays busy. False when a ceiling refuses,
 // which has then been reported. Hold no lock of the tracker.
 inline bool ask(ThreadState& thread, const stack::Caller& caller, const Claim& claim) noexcept {
   return can_grow(drift_of(thread, claim.category), claim.bytes) || slow::ask(thread, caller, claim);

@@ -41,8 +41,8 @@ struct Postponed {
 static_assert(sizeof(Postponed) == record::footprint(0));
 Postponed* g_postponed = nullptr;
 
-// Past tcache_max, jemalloc merges and splits extents at each call. So the last such block to be freed waits until
-// jemalloc is next asked for memory, which is often for the same again. A late write to the block cannot damage this.
+// Past tcache_max, jemalloc merges and splits extents at each call. So the last such block to be freed waits until we
+// next turn to jemalloc, which is often for the same again. A late write to the block cannot damage this.
 class Waiting {
  public:
   static constexpr std::size_t kSmallest = 163840 + 1;

@@ -48,6 +48,10 @@ TEST_CASE("a collector can park a thread anywhere under a ceiling too", "[signal
   check_same(Trial{command, "detail", "--limit total=1g"}.outcome(), run_alone(command));
 }
 
+TEST_CASE("a signal handler is not refused for a block that its thread is just counting", "[signals]") {
+  check_same(Trial{host("signals", {"handler_beside_large_block"}), "detail", "--limit total=10m"}.outcome(), {});
+}
+
 TEST_CASE("a stack goes on past a signal's frame and a realigned one", "[stacks]") {
   const Trial trial{host("stacks", {GENERATE("signal_stack", "realigned_frame")}), "detail"};
   CHECK(trial.own_record().bytes_at("main") >= kMarkBytes);

@@ -57,6 +57,20 @@ SCENARIO(handler_allocates) {
   amid_churn(churn_through_ticks);
 }
 
+static void allocate_briefly(void) { free(filled(50000)); }
+
+// A ceiling of 10 MiB has room for both at any moment.
+SCENARIO(handler_beside_large_block) {
+  plan_ticks(8000, allocate_briefly);
+  handle(SIGALRM, tick);
+  set_timer();
+  while (g_ticks < g_wanted_ticks) {
+    void* volatile block = malloc(6 << 20);
+    REQUIRE(block != NULL);
+    free(block);
+  }
+}
+
 // As a crash reporter does.
 static void fork_and_wait(void) {
   const pid_t child = fork();
