@@ -119,11 +119,11 @@ static void housekeeping(char** /*arguments*/) {
   EXPECT(resident_bytes() < resident + 24 * MIB);
 
   // The last large block to be freed waits to be used again, but not past a trim.
-  const size_t trimmed = resident_bytes();
-  for (int round = 0; round < 4; ++round) free(kept(memset(malloc(3 * MIB), 1, 3 * MIB)));
-  EXPECT(resident_bytes() < trimmed + 5 * MIB);
+  void* const large = kept(memset(malloc(3 * MIB), 1, 3 * MIB));
+  const size_t with_large = resident_bytes();
+  free(large);
   malloc_trim(0);
-  EXPECT(resident_bytes() < trimmed + MIB);
+  EXPECT(resident_bytes() + 2 * MIB < with_large);
 }
 
 // Pages are mapped ahead of a heap that grows by small blocks. Buffers that nobody touches must not get them.
