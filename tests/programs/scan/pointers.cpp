@@ -203,7 +203,8 @@ int main(int argc, char** argv) {
   wipe_stack();
   printf("ready %d\n", getpid());
   fflush(stdout);
-  while (getchar() != EOF) continue;
+  // getchar would allocate a buffer, before or after the scan.
+  for (char byte = 0; read(STDIN_FILENO, &byte, 1) > 0;) continue;
   if (ending == "fork" && fork() == 0) return 0;
   if (ending == "fork") wait(nullptr);
   if (ending == "_exit") _exit(0);
